@@ -1,0 +1,48 @@
+"""Tune an algorithm's parameters for several objectives at once, over a set of instances."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from moaac.api import configure as configure
+    from moaac.errors import InputError as InputError
+    from moaac.errors import MoaacError as MoaacError
+    from moaac.errors import TargetError as TargetError
+    from moaac.execution.command import Command as Command
+    from moaac.problem import Problem as Problem
+    from moaac.result import Incumbent as Incumbent
+    from moaac.result import Result as Result
+    from moaac.result import load as load
+    from moaac.search.session import Search as Search
+    from moaac.target import Target as Target
+
+# Imported on first use, so that `moaac --help` loads no numerical library.
+_HOMES = {
+    "configure": "moaac.api",
+    "InputError": "moaac.errors",
+    "MoaacError": "moaac.errors",
+    "TargetError": "moaac.errors",
+    "Command": "moaac.execution.command",
+    "Problem": "moaac.problem",
+    "Incumbent": "moaac.result",
+    "Result": "moaac.result",
+    "load": "moaac.result",
+    "Search": "moaac.search.session",
+    "Target": "moaac.target",
+}
+_SUBPACKAGES = ("indicators", "instances", "space", "targets")
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    if name in _SUBPACKAGES:
+        return import_module(f"moaac.{name}")
+    raise AttributeError(f"module 'moaac' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_SUBPACKAGES, "__version__"]

@@ -1,0 +1,84 @@
+"""How every Numba kernel is compiled and cached.
+
+Numba keeps a cached kernel when a kernel that it calls in another file changes. So each module's
+cache folder is keyed by its own source and that of every moaac module that it imports from.
+"""
+
+import hashlib
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from platformdirs import user_cache_dir
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORT = re.compile(rb"^from (moaac\.[\w.]+) import", re.MULTILINE)
+# The numpy error model gives inf and NaN for a division by zero, which fronts rely on, and is faster.
+_OPTIONS = {"cache": True, "error_model": "numpy"}
+_log = logging.getLogger("moaac")
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` at its first call, or load it from the disk cache."""
+    with _cache_folder(function):
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small kernel that is pasted into its callers, which saves counting references to its arrays."""
+    with _cache_folder(function):
+        return cast(Function, numba.njit(nogil=True, inline="always", **_OPTIONS)(function))
+
+
+def c_function(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile `function` now, or load it from the disk cache, as a C function with an `.address`."""
+    with _cache_folder(function):
+        return numba.cfunc(signature, **_OPTIONS)(function)
+
+
+@contextmanager
+def _cache_folder(function: Callable[..., Any]) -> Iterator[None]:
+    users_choice = numba.config.CACHE_DIR
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""
+    numba.config.CACHE_DIR = os.path.join(
+        users_choice or user_cache_dir("moaac"), _fingerprint(function.__module__) + checked
+    )
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = users_choice
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    digest = hashlib.sha256(source)
+    for imported in _IMPORT.findall(source):
+        digest.update(_fingerprint(imported.decode()).encode())
+    return digest.hexdigest()[:16]
+
+
+class _CompilationNotice(event.Listener):
+    """Says once per process why the first run is slow."""
+
+    said = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("moaac."):
+            self.said = True
+            _log.warning("Compiling for this machine. This happens once; later runs start at once.")
+
+    def on_end(self, compilation: event.Event) -> None:
+        """Nothing to say."""
+
+
+event.register("numba:compile", _CompilationNotice())

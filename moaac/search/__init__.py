@@ -1,0 +1,1 @@
+"""Configurators behind one ask/tell interface, and their parts."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from moaac.api import Search as Search
     from moaac.api import configure as configure
     from moaac.errors import InputError as InputError
     from moaac.errors import MoaacError as MoaacError
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from moaac.result import Incumbent as Incumbent
     from moaac.result import Result as Result
     from moaac.result import load as load
-    from moaac.search.session import Search as Search
     from moaac.target import Target as Target
 
 # Imported on first use, so that `moaac --help` loads no numerical library.
@@ -29,7 +29,7 @@ _HOMES = {
     "Incumbent": "moaac.result",
     "Result": "moaac.result",
     "load": "moaac.result",
-    "Search": "moaac.search.session",
+    "Search": "moaac.api",
     "Target": "moaac.target",
 }
 _SUBPACKAGES = ("indicators", "instances", "space", "targets")

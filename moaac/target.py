@@ -7,11 +7,19 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, Literal
 
+import numpy as np
+
+from moaac.arrays import Floats
 from moaac.errors import TargetError, unknown
 from moaac.space import Config, Space
 
 Direction = Literal["min", "max"]
 Status = Literal["ok", "failed", "timeout"]
+
+
+def signs_of(objectives: Mapping[str, Direction]) -> Floats:
+    """The factors that turn the user's values into costs to minimise, and back."""
+    return np.array([1.0 if direction == "min" else -1.0 for direction in objectives.values()])
 
 
 @dataclass(frozen=True)

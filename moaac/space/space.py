@@ -74,6 +74,16 @@ class Space:
                 raise InputError(f"{what} is forbidden by the rule {{{clause}}}: it has {involved}.")
         return config
 
+    def restore(self, stored: Mapping[str, Any]) -> Config:
+        """A configuration that was saved as JSON, in this space's order and with its own choices."""
+        return {
+            each.name: each.check(stored[each.name])
+            if isinstance(each, Categorical | Ordinal)
+            else stored[each.name]
+            for each in self.parameters
+            if each.name in stored
+        }
+
     def encode(self, config: Mapping[str, Any]) -> Floats:
         codes = [
             each.encode(config[each.name]) if each.name in config else math.nan for each in self.parameters
@@ -162,7 +172,7 @@ class Space:
     def from_description(cls, description: Mapping[str, Any]) -> "Space":
         return cls(
             [
-                KINDS[entry["type"]](name, **{key: value for key, value in entry.items() if key != "type"})
+                KINDS[entry["type"]](name, **{key: _tuples(entry[key]) for key in entry if key != "type"})
                 for name, entry in description["parameters"].items()
             ],
             {child: from_description(clause) for child, clause in description["conditions"].items()},
@@ -207,6 +217,11 @@ class Space:
             return columns.has_one_of(clause.name, clause.values)
         with np.errstate(all="ignore"):
             return np.broadcast_to(np.abs(clause.evaluate(columns)) > 0, len(columns.rows))
+
+
+def _tuples(value: Any) -> Any:
+    """JSON holds a choice such as the layer sizes (64, 64) as a list."""
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
 class _Columns:

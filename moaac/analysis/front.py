@@ -1,0 +1,86 @@
+"""The measured front: the configurator's choices, compared on the instance-seed pairs that they share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from moaac.analysis.failures import Failures
+from moaac.arrays import Floats
+from moaac.pareto import front_of
+from moaac.store import StoredTrial
+
+NamedPair = tuple[str | None, int]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    config_id: int
+    means: Floats  # in the user's signs
+    trials: int
+    failures: int
+
+
+class Measurements:
+    """The values of a search's trials, by configuration and pair."""
+
+    def __init__(self, trials: Sequence[StoredTrial], signs: Floats) -> None:
+        self._signs = signs
+        self._values: dict[int, dict[NamedPair, list[float] | None]] = {}
+        self._failures = Failures()
+        positions: dict[str | None, int] = {}
+        for trial in trials:
+            self._values.setdefault(trial.config_id, {})[trial.instance, trial.seed] = trial.values
+            instance = positions.setdefault(trial.instance, len(positions))
+            self._failures.add(trial.config_id, instance, failed=trial.values is None)
+        self.broken_instances = [name for name, at in positions.items() if at in self._failures.broken]
+        measured = np.array([trial.values for trial in trials if trial.values is not None])
+        self._worst = (measured * signs).max(axis=0) * signs if len(measured) else None
+
+    def front(self, nominees: Sequence[int]) -> tuple[list[Measurement], list[NamedPair]]:
+        """The non-dominated nominees, best in the first objective first, and the pairs that they share.
+
+        One that has ever failed is dropped, unless all have. With no nominee, as early in a search, the
+        configuration with the most successes stands in.
+        """
+        if self._worst is None:
+            return [], []
+        nominees = [each for each in nominees if self._successes(each)]
+        nominees = [each for each in nominees if not self._failures.blamed(each)] or nominees
+        if not nominees:
+            nominees = [
+                max(self._values, key=lambda each: (-self._failure_rate(each), self._successes(each)))
+            ]
+        nominees.sort(key=self._successes, reverse=True)
+        pairs = self._usable_pairs(nominees[0])
+        members = []
+        for config in nominees:
+            shared = [pair for pair in pairs if pair in self._values[config]]
+            if shared:
+                members.append(config)
+                pairs = shared
+        measured = [self._measure(config, pairs) for config in members]
+        costs = np.array([each.means for each in measured]) * self._signs
+        return [measured[at] for at in sorted(front_of(costs), key=lambda at: tuple(costs[at]))], pairs
+
+    def beside(self, config: int, pairs: Sequence[NamedPair]) -> Measurement | None:
+        """A configuration on those of `pairs` that it has run; failing that, on its own."""
+        if self._worst is None or config not in self._values:
+            return None
+        shared = [pair for pair in pairs if pair in self._values[config]] or self._usable_pairs(config)
+        return self._measure(config, shared) if shared else None
+
+    def _usable_pairs(self, config: int) -> list[NamedPair]:
+        broken = set(self.broken_instances)
+        return [pair for pair in self._values[config] if pair[0] not in broken]
+
+    def _successes(self, config: int) -> int:
+        return sum(values is not None for values in self._values.get(config, {}).values())
+
+    def _failure_rate(self, config: int) -> float:
+        return self._failures.blamed(config) / len(self._values[config]) if self._successes(config) else 1.0
+
+    def _measure(self, config: int, pairs: Sequence[NamedPair]) -> Measurement:
+        results: Mapping[NamedPair, list[float] | None] = self._values[config]
+        values = np.array([self._worst if results[pair] is None else results[pair] for pair in pairs])
+        return Measurement(config, values.mean(axis=0), len(pairs), self._failures.blamed(config))

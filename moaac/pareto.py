@@ -1,0 +1,34 @@
+"""Dominance and hypervolume among the mean costs of configurations. Every cost is minimised."""
+
+import moocore
+import numpy as np
+
+from moaac.arrays import Floats, Ints
+
+_MARGIN = 0.1
+_MOST_EXACT_OBJECTIVES = 6
+
+
+def front_of(costs: Floats) -> Ints:
+    """The positions of the non-dominated rows. Of equal rows, the first stays."""
+    if costs.shape[1] == 1:
+        return np.argmin(costs, axis=0)
+    first = np.sort(np.unique(costs, axis=0, return_index=True)[1])
+    return first[moocore.is_nondominated(costs[first])]
+
+
+def best_subset(costs: Floats, size: int) -> Ints:
+    """The positions of at most `size` non-dominated rows that keep the most hypervolume, greedily."""
+    kept = front_of(costs)
+    if len(kept) <= size:
+        return kept
+    span = np.ptp(costs[kept], axis=0)
+    scaled = (costs - costs[kept].min(axis=0)) / np.where(span > 0, span, 1.0)
+    reference = np.full(costs.shape[1], 1.0 + _MARGIN)
+    while len(kept) > size:
+        if costs.shape[1] <= _MOST_EXACT_OBJECTIVES:
+            worth = moocore.hv_contributions(scaled[kept], ref=reference)
+        else:
+            worth = np.prod(reference - scaled[kept], axis=1)
+        kept = np.delete(kept, np.argmin(worth))
+    return kept

@@ -1,0 +1,281 @@
+"""The SQLite file of an output folder: many searches, one writer, every trial saved as it ends."""
+
+import json
+import os
+import platform
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from moaac import __version__
+from moaac.errors import StoreError, unknown
+from moaac.space import Config
+from moaac.space.parameters import plain
+from moaac.target import Outcome, Status
+
+FILE_NAME = "moaac.sqlite"
+FORMAT = 1
+_COSTLY_SECONDS = 1.0
+_LIBRARIES = ("numpy", "scipy", "numba", "moocore", "scikit-learn")
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE searches (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    scenario TEXT NOT NULL,
+    versions TEXT NOT NULL,
+    budget INTEGER NOT NULL DEFAULT 0,
+    planned_from INTEGER NOT NULL DEFAULT 0,
+    incumbents TEXT NOT NULL DEFAULT '[]',
+    stopped TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE configurations (
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
+    id INTEGER NOT NULL,
+    config TEXT NOT NULL,
+    PRIMARY KEY (search, id)
+) WITHOUT ROWID;
+CREATE TABLE trials (
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    phase TEXT NOT NULL,
+    config_id INTEGER NOT NULL,
+    instance TEXT,
+    seed INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    message TEXT NOT NULL,
+    objectives TEXT NOT NULL,
+    PRIMARY KEY (search, position)
+) WITHOUT ROWID;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+Phase = Literal["search", "select", "validate", "imported"]
+# Why a search ended; empty while it runs, and after a kill.
+Stop = Literal["", "budget", "exhausted", "time_limit", "interrupted", "failing", "aborted"]
+
+
+class StoredTrial(NamedTuple):
+    phase: Phase
+    config_id: int
+    instance: str | None
+    seed: int
+    status: Status
+    seconds: float
+    message: str
+    values: list[float] | None
+
+
+@dataclass(frozen=True)
+class StoredSearch:
+    """One search as it was read. `planned_from` trials had ended when its budget was last set."""
+
+    name: str
+    scenario: dict[str, Any]
+    versions: dict[str, str]
+    budget: int
+    planned_from: int
+    incumbents: list[int]
+    stopped: Stop
+    configs: list[Config]
+    trials: list[StoredTrial]
+
+
+class Store:
+    """Opens a folder's store. With no folder, the store lives in memory."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None, *, write: bool = False) -> None:
+        self.folder = None if folder is None else Path(folder).expanduser()
+        self._lock: Any = None
+        with self._errors("open"):
+            self._connection = self._connect(write)
+        try:
+            with self._errors("open"):
+                self._set_up(write or folder is None)
+        except StoreError:
+            self._connection.close()
+            self._unlock()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._lock is not None:
+            # Folding the log in leaves one file that read-only media can serve. A reader or a full
+            # disk may prevent it, and nothing is lost then.
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA busy_timeout = 0")
+                self._connection.execute("PRAGMA journal_mode = DELETE")
+        self._connection.close()
+        self._unlock()
+
+    def names(self) -> list[str]:
+        with self._errors("read"):
+            return [name for (name,) in self._connection.execute("SELECT name FROM searches ORDER BY id")]
+
+    def has(self, name: str) -> bool:
+        with self._errors("read"):
+            return bool(self._connection.execute("SELECT 1 FROM searches WHERE name = ?", [name]).fetchone())
+
+    def read(self, name: str) -> StoredSearch:
+        with self._errors("read"), self._connection as db:
+            db.execute("BEGIN")  # one snapshot, even while a search is writing
+            found = db.execute(
+                "SELECT id, scenario, versions, budget, planned_from, incumbents, stopped"
+                " FROM searches WHERE name = ?",
+                [name],
+            ).fetchone()
+            if found is None:
+                raise unknown("search", name, self.names())
+            search, scenario, versions, budget, planned_from, incumbents, stopped = found
+            configs = db.execute("SELECT config FROM configurations WHERE search = ? ORDER BY id", [search])
+            configs = json.loads(f"[{','.join(config for (config,) in configs)}]")
+            rows = db.execute(
+                "SELECT phase, config_id, instance, seed, status, seconds, message, objectives"
+                " FROM trials WHERE search = ? ORDER BY position",
+                [search],
+            ).fetchall()
+        values = json.loads(f"[{','.join(row[-1] for row in rows)}]")
+        trials = [StoredTrial._make((*row[:-1], each)) for row, each in zip(rows, values, strict=True)]
+        scenario, versions, incumbents = map(json.loads, (scenario, versions, incumbents))
+        return StoredSearch(
+            name, scenario, versions, budget, planned_from, incumbents, stopped, configs, trials
+        )
+
+    def create(self, name: str, scenario: dict[str, Any]) -> None:
+        """Begin a search, in place of any with this name."""
+        versions = {"moaac": __version__, "python": platform.python_version()}
+        versions |= {library: version(library) for library in _LIBRARIES}
+        with self.transaction() as db:
+            db.execute("DELETE FROM searches WHERE name = ?", [name])
+            db.execute(
+                "INSERT INTO searches (name, scenario, versions) VALUES (?, ?, ?)",
+                [name, json.dumps(scenario), json.dumps(versions)],
+            )
+
+    def writer(self, stored: StoredSearch) -> "SearchWriter":
+        (search,) = self._connection.execute(
+            "SELECT id FROM searches WHERE name = ?", [stored.name]
+        ).fetchone()
+        return SearchWriter(self, search, stored)
+
+    @contextmanager
+    def transaction(self, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """Every commit survives a kill. A `durable` one also survives a power cut, at the cost of a sync."""
+        with self._errors("write to"):
+            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with self._connection as db:
+                yield db
+
+    def _connect(self, write: bool) -> sqlite3.Connection:
+        if self.folder is None:
+            return sqlite3.connect(":memory:", check_same_thread=False)
+        file = self.folder / FILE_NAME
+        if write:
+            from filelock import FileLock, Timeout
+
+            self.folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock = FileLock(self.folder / "moaac.lock", timeout=0, thread_local=False)
+                lock.acquire()
+            except Timeout:
+                raise StoreError(
+                    f"Another search is writing to {self.folder}. Wait, or use another folder."
+                ) from None
+            self._lock = lock
+        elif not file.is_file():
+            raise StoreError(f"{self.folder} holds no search: it has no {FILE_NAME}.")
+        return sqlite3.connect(file, timeout=30, check_same_thread=False)
+
+    def _set_up(self, write: bool) -> None:
+        db = self._connection
+        (found,) = db.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise StoreError(
+                f"{self.folder} was written by a newer moaac (store format {found}). Upgrade moaac."
+            )
+        if write:
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("PRAGMA foreign_keys = ON")
+            if not found:
+                db.executescript(_SCHEMA)
+        elif not found:
+            raise StoreError(f"{self.folder} holds no search yet.")
+
+    def _unlock(self) -> None:
+        if self._lock is not None:
+            self._lock.release()
+            self._lock = None
+
+    @contextmanager
+    def _errors(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            advice = ""
+            if action == "write to":
+                advice = " Is the disk full? The trials saved so far are safe: run again to go on."
+            raise StoreError(f"Cannot {action} the store in {self.folder}: {error}.{advice}") from error
+
+
+class SearchWriter:
+    """Appends to one search. Configurations are numbered in the order of their first finished trial."""
+
+    def __init__(self, store: Store, search: int, stored: StoredSearch) -> None:
+        self._store, self._search = store, search
+        self._ids = {_as_text(config): at for at, config in enumerate(stored.configs)}
+        self._position = len(stored.trials)
+        self._incumbents: Sequence[Config] | None = None
+
+    def add(
+        self,
+        phase: Phase,
+        trials: Sequence[tuple[Config, str | None, int, Outcome]],
+        incumbents: Sequence[Config] | None = None,
+    ) -> None:
+        """Save trials, each a configuration, instance, seed and outcome, and the incumbents after them."""
+        durable = any(outcome.seconds >= _COSTLY_SECONDS for *_, outcome in trials)
+        with self._store.transaction(durable) as db:
+            for config, instance, seed, outcome in trials:
+                text = _as_text(config)
+                if text not in self._ids:
+                    self._ids[text] = len(self._ids)
+                    db.execute(
+                        "INSERT INTO configurations VALUES (?, ?, ?)", [self._search, self._ids[text], text]
+                    )
+                # A program's output may hold bytes that are no text.
+                message = outcome.message.encode(errors="replace").decode()
+                row = [self._search, self._position, phase, self._ids[text], instance, seed]
+                row += [outcome.status, outcome.seconds, message, json.dumps(outcome.values)]
+                db.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+                self._position += 1
+            if incumbents is not None and incumbents != self._incumbents:
+                ids = json.dumps([self._ids[_as_text(config)] for config in incumbents])
+                db.execute("UPDATE searches SET incumbents = ? WHERE id = ?", [ids, self._search])
+                self._incumbents = incumbents
+
+    def set_plan(self, budget: int, planned_from: int) -> None:
+        with self._store.transaction() as db:
+            db.execute(
+                "UPDATE searches SET budget = ?, planned_from = ?, stopped = '' WHERE id = ?",
+                [budget, planned_from, self._search],
+            )
+
+    def set_stopped(self, reason: Stop) -> None:
+        with self._store.transaction() as db:
+            db.execute("UPDATE searches SET stopped = ? WHERE id = ?", [reason, self._search])
+
+
+def _as_text(config: Config) -> str:
+    return json.dumps(config, default=plain, sort_keys=True)

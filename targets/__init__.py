@@ -1,1 +1,35 @@
-"""The built-in optimisers."""
+"""The built-in optimisers: run one with `solve`, and measure its result with `score`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from moaac.errors import InputError
+from moaac.registry import find_target
+from moaac.targets.optimiser import EVALUATIONS, Optimiser, Run
+from moaac.targets.scoring import DEFAULT_OBJECTIVES, SP_POINTS
+
+__all__ = ["Optimiser", "Run", "score", "solve"]
+
+
+def solve(
+    name: str | Optimiser,
+    problem: Any,
+    config: Mapping[str, Any] | None = None,
+    evaluations: int = EVALUATIONS,
+    seed: int = 1,
+) -> Run:
+    """Run an optimiser once on a problem: an instance's name, a `moaac.Problem` or a pymoo problem.
+
+    Parameters that `config` leaves out take their defaults.
+    """
+    target = find_target(name) if isinstance(name, str) else name
+    if not isinstance(target, Optimiser):
+        raise InputError(f"{name!r} is not an optimiser, so it cannot solve a problem.")
+    return target.with_options({"evaluations": evaluations}).solve(problem, config, seed)
+
+
+def score(
+    run: Run, objectives: Sequence[str] = DEFAULT_OBJECTIVES, sp_points: int = SP_POINTS
+) -> dict[str, float]:
+    """What a trial would report for this run: any of "hv", "sp", "igd_plus" and "time"."""
+    return run.optimiser.with_options({"sp_points": sp_points}).score(run, objectives)

@@ -130,6 +130,10 @@ class History:
     def register_row(self, row: Floats) -> int:
         return self.register(self.space.decode(row))
 
+    def running(self) -> list[int]:
+        """The configurations that have a trial running."""
+        return [config for config, pairs in enumerate(self.pending) if pairs] if self.n_pending else []
+
     def is_tried(self, config: int) -> bool:
         return bool(self.results[config] or self.pending[config])
 

@@ -1,0 +1,1 @@
+"""How good the configurations are that each configurator returns for a budget of trials."""

@@ -12,7 +12,13 @@ if TYPE_CHECKING:
 # A name that ends in a colon takes an objective, whose position is passed after the history.
 CONFIGURATORS = {
     "mosmac": "moaac.search.mosmac:MoSmac",
-    "random": "moaac.search.random_search:RandomSearch",
+    "smac:": "moaac.search.mosmac:MoSmac",
+    "mosmac-paper": "moaac.search.paper_models:mosmac_paper",
+    "parego": "moaac.search.paper_models:parego",
+    "mo-paramils": "moaac.search.paramils:mo_paramils",
+    "random": "moaac.search.random_search:random_search",
+    "smac3:": "moaac.search.smac3:smac3",
+    "smac3-parego": "moaac.search.smac3:smac3_parego",
 }
 
 

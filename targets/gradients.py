@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.jit import kernel
+from moaac.jit import inlined
+from moaac.targets.bare import bare
 from moaac.targets.counter import Counter, evaluate
 
 _BATCH = 64  # variables per call of the problem, so that memory stays linear in their number
@@ -24,7 +25,7 @@ def new_probes(n_var: int, n_obj: int) -> Probes:
     return Probes(np.empty((rows, n_var)), np.empty((rows, n_obj)))
 
 
-@kernel
+@inlined
 def central_jacobian(
     counter: Counter,
     x: Floats,
@@ -42,7 +43,7 @@ def central_jacobian(
     return _jacobian(counter, x, f, lower, upper, step, True, probes, J)
 
 
-@kernel
+@inlined
 def forward_jacobian(
     counter: Counter,
     x: Floats,
@@ -57,7 +58,7 @@ def forward_jacobian(
     return _jacobian(counter, x, f, lower, upper, step, False, probes, J)
 
 
-@kernel
+@bare
 def _jacobian(
     counter: Counter,
     x: Floats,
@@ -95,7 +96,7 @@ def _jacobian(
     return complete
 
 
-@kernel
+@bare
 def _interval(x: float, lower: float, upper: float, step: float, central: bool) -> tuple[float, float]:
     """The two values of one coordinate between which the difference is taken."""
     step = max(step, _RESOLUTION * abs(x))

@@ -9,9 +9,9 @@ from numbers import Integral
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.errors import InputError, match_name
+from moaac.errors import InputError, match_name, unknown
 from moaac.indicators import hypervolume
-from moaac.instances import bbob, dtlz, mmf, zdt
+from moaac.instances import bbob, dtlz, mmf, peak_a_boo, symmetric, zdt
 from moaac.instances.definition import Definition, Formula
 from moaac.problem import Problem
 from moaac.registry import Catalogue
@@ -23,7 +23,9 @@ _FRONT_POINTS = 1000
 _DENSE_POINTS = 100_000  # for a front's hypervolume where no formula gives it
 _SIZED = re.compile(r"(?P<plain>.*?)(?:-n(?P<n_var>\d{1,9}))?(?:-m(?P<n_obj>\d{1,9}))?", re.I | re.S)
 
-_DEFINITIONS = {each.name: each for module in (zdt, dtlz, mmf, bbob) for each in module.DEFINITIONS}
+_DEFINITIONS = {
+    each.name: each for module in (zdt, dtlz, mmf, bbob, symmetric) for each in module.DEFINITIONS
+}
 
 
 def _family(family: str) -> tuple[str, ...]:
@@ -35,14 +37,26 @@ def _in_study(family: str) -> tuple[str, ...]:
 
 
 _STUDY = {family.lower(): _in_study(family) for family in ("ZDT", "DTLZ", "MMF", "BBOB")}
-_SETS = {"study33": sum(_STUDY.values(), ()), **_STUDY}
+_BEYOND_STUDY = {
+    "mmf13": ("MMF13",),
+    "sym-part": _family("SYM-PART"),
+    "omni-test": _family("Omni-test"),
+    "peak-a-boo": peak_a_boo.MEMBERS,
+}
+_SETS = {
+    "study33": sum(_STUDY.values(), ()),
+    **_STUDY,
+    "held-out": sum(_BEYOND_STUDY.values(), ()),
+    **_BEYOND_STUDY,
+}
+_NAMES = (*_DEFINITIONS, *peak_a_boo.MEMBERS)
 
 
 def get(name: str, n_var: int | None = None, n_obj: int | None = None) -> Problem:
     """The problem `name`, in any letter case. Sizes are keywords, or part of the name: "DTLZ2-n12-m3"."""
     parts = _SIZED.fullmatch(str(name).strip())
     assert parts  # the pattern matches any text
-    definition = _DEFINITIONS[match_name("instance", parts["plain"], _DEFINITIONS)]
+    definition = _definition(parts["plain"])
     n_obj = _size(definition, "n_obj", n_obj, parts["n_obj"]) or definition.n_obj[0]
     n_var = _size(definition, "n_var", n_var, parts["n_var"]) or max(definition.n_var[0], n_obj)
     if n_var < n_obj:
@@ -68,6 +82,17 @@ def get(name: str, n_var: int | None = None, n_obj: int | None = None) -> Proble
 def get_set(name: str) -> list[Problem]:
     """The problems of a named set, such as "study33"."""
     return [get(member) for member in _SETS[match_name("instance set", name, _SETS)]]
+
+
+def _definition(name: str) -> Definition:
+    for known, definition in _DEFINITIONS.items():
+        if known.casefold() == name.casefold():
+            return definition
+    if generated := peak_a_boo.definition(name):
+        return generated
+    if members := _SETS.get(name.casefold()):
+        raise InputError(f"{name!r} is a set of instances. Name one of them, such as {members[0]!r}.")
+    raise unknown("instance", name, [*_SETS, *_NAMES])
 
 
 def _size(definition: Definition, what: str, asked: int | None, in_name: str | None) -> int | None:
@@ -109,4 +134,4 @@ def _scale(formula: Formula) -> tuple[Floats | None, float | None]:
     return reference, float(f"{best_hv:.6g}")
 
 
-CATALOGUE = Catalogue(tuple(_DEFINITIONS), _SETS, get)
+CATALOGUE = Catalogue(_NAMES, _SETS, get)

@@ -13,41 +13,55 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.functions import CompiledFunction
 from moaac.instances.definition import Definition, Formula
+from moaac.jit import kernel
 
 _RASTRIGIN, _SCHAFFER = 15, 17
 _MODULUS = 2**31 - 1
 _STRIDE = 12  # per objective: the function's number, f_opt, x_opt, then two 2 x 2 matrices
+_SINE_SERIES = tuple(
+    (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(10, -1, -1)
+)
+
+
+@kernel
+def _sin_pi(t: float) -> float:
+    """sin(πt) to rounding error. Sines are most of these functions' cost, and this one has no branch."""
+    whole = np.rint(t)
+    rest, total = t - whole, 0.0
+    for coefficient in _SINE_SERIES:
+        total = total * (rest * rest) + coefficient
+    return total * rest * (1.0 - 2.0 * abs(whole - 2.0 * np.rint(0.5 * whole)))
+
+
+@kernel
+def _oscillation(v: float) -> float:
+    """The logarithm of |T_osz(v)|, which spares T_asy a logarithm of its own."""
+    h = math.log(abs(v) + 1e-300)
+    fast, slow = (10.0 / math.pi, 7.9 / math.pi) if v > 0.0 else (5.5 / math.pi, 3.1 / math.pi)
+    return h + 0.049 * (_sin_pi(fast * h) + _sin_pi(slow * h))
 
 
 def _evaluate(X: Any, F: Any, count: int, n_var: int, n_obj: int, data: Any) -> int:
-    def oscillation(v: float) -> float:
-        """The logarithm of |T_osz(v)|, which spares T_asy a logarithm of its own."""
-        h = math.log(abs(v))
-        fast, slow = (10.0, 7.9) if v > 0.0 else (5.5, 3.1)
-        return h + 0.049 * (math.sin(fast * h) + math.sin(slow * h))
-
-    for k in range(2):
-        at = k * _STRIDE
-        for i in range(count):
-            x1, x2 = X[2 * i], X[2 * i + 1]
+    """With two variables, T_asy leaves the first as it is."""
+    for i in range(count):
+        x1, x2 = X[2 * i], X[2 * i + 1]
+        for k in range(2):
+            at = k * _STRIDE
             d1, d2 = x1 - data[at + 2], x2 - data[at + 3]
             v1, v2 = data[at + 4] * d1 + data[at + 5] * d2, data[at + 6] * d1 + data[at + 7] * d2
             if data[at] == _RASTRIGIN:
-                if v1 != 0.0:
-                    v1 = math.copysign(math.exp(oscillation(v1)), v1)
+                h1, h2 = _oscillation(v1), _oscillation(v2)
                 if v2 > 0.0:
-                    h = oscillation(v2)
-                    v2 = math.exp(h * (1.0 + 0.2 * math.exp(0.5 * h)))
-                elif v2 < 0.0:
-                    v2 = -math.exp(oscillation(v2))
+                    h2 *= 1.0 + 0.2 * math.exp(0.5 * h2)
+                v1, v2 = math.copysign(math.exp(h1), v1), math.copysign(math.exp(h2), v2)
             elif v2 > 0.0:
                 v2 **= 1.0 + 0.5 * math.sqrt(v2)
             z1, z2 = data[at + 8] * v1 + data[at + 9] * v2, data[at + 10] * v1 + data[at + 11] * v2
             square = z1 * z1 + z2 * z2
             if data[at] == _RASTRIGIN:
-                value = 10.0 * (2.0 - math.cos(2.0 * math.pi * z1) - math.cos(2.0 * math.pi * z2)) + square
+                value = 20.0 * (_sin_pi(z1) ** 2 + _sin_pi(z2) ** 2) + square  # 1 - cos 2a = 2 sin² a
             else:
-                value = math.sqrt(square) * (1.0 + math.sin(50.0 * square**0.1) ** 2) ** 2
+                value = math.sqrt(square) * (1.0 + _sin_pi(50.0 / math.pi * square**0.1) ** 2) ** 2
                 value += 10.0 * (max(0.0, abs(x1) - 5.0) ** 2 + max(0.0, abs(x2) - 5.0) ** 2)
             F[2 * i + k] = value + data[at + 1]
     return 0

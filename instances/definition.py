@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from moaac.arrays import Floats
+from moaac.checks import MOST_OBJECTIVES, MOST_VARIABLES
 from moaac.functions import CompiledFunction
-from moaac.problem import MOST_OBJECTIVES, MOST_VARIABLES
 
 ANY_N_VAR = range(2, MOST_VARIABLES + 1)
 ANY_N_OBJ = range(2, MOST_OBJECTIVES + 1)

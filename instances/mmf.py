@@ -24,7 +24,7 @@ from moaac.jit import kernel
 _1E, _1Z, _6_SMOOF, _14A, _15A = range(21, 26)
 _DECAY = 2.0 * math.log10(2.0)
 # The least value of each factor that multiplies a front, and where MMF15's radius takes it.
-_MMF10_LEAST, _MMF11_LEAST, _MMF13_LEAST = 0.705687785312291, 1.0207804256336026, 1.3258631835296
+_MMF10_LEAST, _MMF11_LEAST, _MMF13_LEAST = 0.705687785312291, 1.0207804256336026, 1.325863150140529
 _MMF15_LEAST, _MMF15_BEST = 2.0204613531692113, 0.246509
 
 
@@ -94,9 +94,9 @@ def _spheres(X: Any, F: Any, count: int, n_var: int, n_obj: int, data: Any) -> i
     code = data[0]
     for i in range(count):
         t = X[(i + 1) * n_var - 1]
-        if code == _14A or code == _15A:
+        if code in (_14A, _15A):
             t += 0.25 - 0.5 * math.sin(math.pi * X[(i + 1) * n_var - 2])
-        rest = 3.0 - (_envelope(t) if code == 15 or code == _15A else 1.0) * math.sin(2.0 * math.pi * t) ** 2
+        rest = 3.0 - (_envelope(t) if code in (15, _15A) else 1.0) * math.sin(2.0 * math.pi * t) ** 2
         for j in range(n_obj - 1):
             angle = 0.5 * math.pi * X[i * n_var + j]
             F[(i + 1) * n_obj - 1 - j] = rest * math.sin(angle)

@@ -6,6 +6,9 @@ from numpy.typing import ArrayLike
 from moaac.arrays import Floats
 from moaac.errors import InputError
 
+MOST_VARIABLES = 10_000
+MOST_OBJECTIVES = 30
+
 
 def as_points(values: ArrayLike, what: str, width: int | None = None) -> Floats:
     """`values` as a matrix that kernels accept, one finite point a row. A vector is a single point."""

@@ -41,7 +41,7 @@ class CompiledFunction:
         F = np.empty((len(X), n_obj))
         function = CALLBACK(_compile(self.source).address)
         function(X.ctypes.data, F.ctypes.data, len(X), X.shape[1], n_obj, self.data.ctypes.data)
-        _require_finite(X, F, name)
+        require_finite(X, F, name)
         return F
 
     @contextmanager
@@ -62,7 +62,7 @@ class UserFunction:
         else:
             returned = self.function(points)
         F = _as_values(returned, X, n_obj, name).copy()
-        _require_finite(X, F, name)
+        require_finite(X, F, name)
         return F
 
     @contextmanager
@@ -88,7 +88,7 @@ class UserFunction:
                     if raised:
                         raise raised[0]
                     if data[_ANSWERED]:
-                        _require_finite(X[:count], F[:count], name)
+                        require_finite(X[:count], F[:count], name)
                     self.evaluate(X[:count], n_obj, name)  # compiled code cannot hand over its exception
                     raise EvaluationError(f"{name} failed, but not when it was given the same points again.")
                 except EvaluationError:
@@ -215,10 +215,9 @@ def _as_values(returned: Any, X: Floats, n_obj: int, name: str) -> Floats:
         F = np.asarray(returned)
     except ValueError:  # ragged
         F = np.asarray(None)
-    # A tuple or list of columns would pass for rows whenever there are as many points as objectives.
-    if F.shape == (len(X), n_obj) and F.dtype.kind in "fiub" and not isinstance(returned, tuple):
+    numbers = F.ndim > 0 and F.dtype.kind in "fiub"
+    if numbers and F.shape == (len(X), n_obj):
         return F.astype(np.float64, copy=False)
-    numbers = F.ndim and F.dtype.kind in "fiub" and not isinstance(returned, tuple)
     got = f"shape {F.shape}" if numbers else f"{returned!r:.100}"
     raise EvaluationError(
         f"{name} must return real numbers of shape {(len(X), n_obj)}, one row per point and one column per "
@@ -226,7 +225,7 @@ def _as_values(returned: Any, X: Floats, n_obj: int, name: str) -> Floats:
     )
 
 
-def _require_finite(X: Floats, F: Floats, name: str) -> None:
+def require_finite(X: Floats, F: Floats, name: str) -> None:
     finite = np.isfinite(F)
     if not finite.all():
         row = int(np.argmin(finite.all(axis=1)))

@@ -10,12 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from moaac.arrays import Floats
-from moaac.checks import as_points, as_vector
+from moaac.checks import MOST_OBJECTIVES, MOST_VARIABLES, as_points, as_vector
 from moaac.errors import InputError
 from moaac.functions import CompiledFunction, UserFunction
-
-MOST_VARIABLES = 10_000
-MOST_OBJECTIVES = 30
 
 
 class Problem:
@@ -115,22 +112,29 @@ class PymooProblem(Problem):
             raise InputError(f"The pymoo problem {kind} needs real variables with bounds xl and xu.")
         self.original = original
         name = name or f"pymoo:{kind}-n{original.n_var}-m{original.n_obj}"
-        super().__init__(
-            self._objectives, original.xl, original.xu, original.n_obj, name, front=original.pareto_front
-        )
+        super().__init__(self._objectives, original.xl, original.xu, original.n_obj, name, front=self._sample)
+
+    def restriction(self) -> str | None:
+        """What rules out some points of the box, if anything does."""
+        if self.original.has_constraints():
+            return "constraints"
+        return "discrete variables" if self.original.vtype in (int, bool) else None
+
+    def _sample(self) -> Any:
+        return self.original.pareto_front()  # that method cannot be pickled
 
     def _objectives(self, X: Floats) -> Any:
         return self.original.evaluate(X, return_values_of=["F"])
 
 
 def as_problem(value: Any, *, constraints: bool = False) -> Problem:
-    """`value`, a Problem or a pymoo problem, as a Problem. Say whether the caller can handle `constraints`."""
+    """`value`, a Problem or a pymoo problem, as a Problem. `constraints`: the caller handles them."""
     if any(kind.__module__ == "pymoo.core.problem" for kind in type(value).__mro__):
         value = PymooProblem(value)
     if not isinstance(value, Problem):
         raise InputError(f"An optimiser needs a moaac.Problem or a pymoo problem, not {value!r:.100}.")
-    if isinstance(value, PymooProblem) and value.original.has_constraints() and not constraints:
-        raise InputError(f"{value.name} has constraints, which only pymoo's algorithms can handle.")
+    if isinstance(value, PymooProblem) and not constraints and value.restriction():
+        raise InputError(f"{value.name} has {value.restriction()}, which this optimiser cannot handle.")
     return value
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from moaac.errors import unknown
+from moaac.execution.executors import check_workers
 from moaac.execution.loop import run_search
 from moaac.result import Result
 from moaac.scenario import build_scenario
@@ -43,7 +44,7 @@ def configure(
     """Search for the configurations of `target` that trade the objectives off best.
 
     Args:
-        target: a function `(config, instance, seed) -> {objective: value}`, a `Command`, or a built-in's name.
+        target: a function `(config, instance, seed) -> {objective: value}`, a `Command` or a built-in's name.
         space: a ConfigSpace object, a file or a dict. Built-in targets bring their own.
         objectives: each objective's direction, "min" or "max". For a built-in target, names are enough.
         instances: a list, a named set, a glob or a file. With none, the target gets None.
@@ -61,12 +62,15 @@ def configure(
         memory_limit: megabytes per trial.
         time_limit: seconds for this call.
         workers: how many trials run at once, in local processes.
-        scheduler: a Dask client or scheduler address to run the trials on.
+        scheduler: a Dask client, cluster or scheduler address to run the trials on.
         repeatable: with several workers, use results in the order asked, so that runs are identical.
         out: a folder that keeps every trial. Calling again resumes or extends the search.
         progress: show a progress bar; by default, on a terminal or in a notebook.
+
+    Ctrl-C and SIGTERM raise a KeyboardInterrupt whose `.result` is the search so far.
     """
     _refuse(mistyped, configure)
+    workers = check_workers(workers, scheduler)
     scenario = build_scenario(
         target,
         space=space,
@@ -128,9 +132,10 @@ class Search(Session):
     def close(self) -> None:
         """Release the output folder. Trials that were asked for and not told are repeated on a resume."""
         if self._final is None:
-            self.stop("interrupted")
-            self._final = self.result()
-            self._store.close()
+            with self._store:
+                self._running.clear()
+                self.stop("interrupted")
+                self._final = self.result()
 
     def __enter__(self) -> Self:
         return self

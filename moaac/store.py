@@ -4,8 +4,9 @@ import json
 import os
 import platform
 import sqlite3
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -94,15 +95,12 @@ class Store:
     def __init__(self, folder: str | os.PathLike[str] | None, *, write: bool = False) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
         self._lock: Any = None
-        with self._errors("open"):
+        with self._errors("open"), ExitStack() as on_error:
+            on_error.callback(self._unlock)
             self._connection = self._connect(write)
-        try:
-            with self._errors("open"):
-                self._set_up(write or folder is None)
-        except StoreError:
-            self._connection.close()
-            self._unlock()
-            raise
+            on_error.callback(self._connection.close)
+            self._set_up(write or folder is None)
+            on_error.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -196,7 +194,17 @@ class Store:
             self._lock = lock
         elif not file.is_file():
             raise StoreError(f"{self.folder} holds no search: it has no {FILE_NAME}.")
-        return sqlite3.connect(file, timeout=30, check_same_thread=False)
+        connection = sqlite3.connect(file, timeout=30, check_same_thread=False)
+        try:
+            connection.execute("PRAGMA user_version")
+        except sqlite3.Error as error:
+            connection.close()
+            if write or not error.sqlite_errorname.startswith(("SQLITE_IOERR_SHM", "SQLITE_FULL")):
+                raise
+            # A full disk has no room for the log's index. In this mode, SQLite keeps it in memory.
+            connection = sqlite3.connect(file, timeout=30, check_same_thread=False)
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return connection
 
     def _set_up(self, write: bool) -> None:
         db = self._connection
@@ -224,7 +232,7 @@ class Store:
             yield
         except (sqlite3.Error, OSError) as error:
             advice = ""
-            if action == "write to":
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 advice = " Is the disk full? The trials saved so far are safe: run again to go on."
             raise StoreError(f"Cannot {action} the store in {self.folder}: {error}.{advice}") from error
 
@@ -246,24 +254,26 @@ class SearchWriter:
     ) -> None:
         """Save trials, each a configuration, instance, seed and outcome, and the incumbents after them."""
         durable = any(outcome.seconds >= _COSTLY_SECONDS for *_, outcome in trials)
+        new_ids: dict[str, int] = {}  # they count only once the transaction has succeeded
+        ids = ChainMap(new_ids, self._ids)
         with self._store.transaction(durable) as db:
-            for config, instance, seed, outcome in trials:
+            for position, (config, instance, seed, outcome) in enumerate(trials, self._position):
                 text = _as_text(config)
-                if text not in self._ids:
-                    self._ids[text] = len(self._ids)
-                    db.execute(
-                        "INSERT INTO configurations VALUES (?, ?, ?)", [self._search, self._ids[text], text]
-                    )
+                if text not in ids:
+                    ids[text] = len(self._ids) + len(new_ids)
+                    db.execute("INSERT INTO configurations VALUES (?, ?, ?)", [self._search, ids[text], text])
                 # A program's output may hold bytes that are no text.
                 message = outcome.message.encode(errors="replace").decode()
-                row = [self._search, self._position, phase, self._ids[text], instance, seed]
+                row = [self._search, position, phase, ids[text], instance, seed]
                 row += [outcome.status, outcome.seconds, message, json.dumps(outcome.values)]
                 db.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-                self._position += 1
             if incumbents is not None and incumbents != self._incumbents:
-                ids = json.dumps([self._ids[_as_text(config)] for config in incumbents])
-                db.execute("UPDATE searches SET incumbents = ? WHERE id = ?", [ids, self._search])
-                self._incumbents = incumbents
+                listed = json.dumps([ids[_as_text(config)] for config in incumbents])
+                db.execute("UPDATE searches SET incumbents = ? WHERE id = ?", [listed, self._search])
+        self._ids |= new_ids
+        self._position += len(trials)
+        if incumbents is not None:
+            self._incumbents = list(incumbents)
 
     def set_plan(self, budget: int, planned_from: int) -> None:
         with self._store.transaction() as db:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import MappingProxyType
 from typing import Any, Literal
@@ -121,7 +121,11 @@ class FunctionTarget(Target):
 def outcome_of(returned: Any, objectives: Sequence[str], seconds: float = 0.0) -> Outcome:
     """Judge what a target returned. Anything but a finite number for each objective is a failure."""
     if isinstance(returned, Outcome):
-        return returned
+        if returned.values is None and returned.status != "ok":
+            return replace(returned, seconds=returned.seconds or seconds)
+        checked = outcome_of(dict(zip(objectives, returned.values or (), strict=False)), objectives)
+        judged = checked if checked.values is None else replace(returned, values=checked.values)
+        return replace(judged, seconds=returned.seconds or seconds)
     if not isinstance(returned, Mapping) and len(objectives) == 1 and returned is not None:
         returned = {objectives[0]: returned}
     if not isinstance(returned, Mapping):

@@ -4,7 +4,7 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 import psutil
@@ -40,11 +40,15 @@ def descendants(pid: int) -> list[psutil.Process]:
         return []
 
 
-def kill_tree(pid: int) -> None:
-    """Kill a child that has not been waited for, with its descendants and the group that it leads."""
-    for process in descendants(pid):
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
         with suppress(psutil.Error):
             process.kill()
+
+
+def kill_tree(pid: int) -> None:
+    """Kill a child that has not been waited for, with its descendants and the group that it leads."""
+    kill_all(descendants(pid))
     kill_group(pid)
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGKILL)

@@ -16,7 +16,7 @@ from moaac.execution import processes
 
 _LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")))
 _PEAK_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss, in bytes
-_TAIL_BYTES = 4000
+TAIL_BYTES = 4000
 _LONGEST_LINE = 2**22
 _LINES_KEPT = 16
 _CHUNK = 2**16
@@ -77,6 +77,11 @@ def run_program(
     return Finished(os.waitstatus_to_exitcode(status), exceeded, seconds, cpu_seconds, peak, lines, output)
 
 
+def printable(output: bytes) -> str:
+    """Output as text that cannot steer a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", output.decode(errors="replace")).strip()
+
+
 class _Waiter(threading.Thread):
     """Notes the very moment at which a process ends, and what it used."""
 
@@ -105,7 +110,7 @@ class _Reader(threading.Thread):
         line = bytearray(b"\n")  # patterns begin with a newline, which is much faster to find than ^
         with self._stream:
             while chunk := self._stream.read(_CHUNK):
-                self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+                self._tail = (self._tail + chunk)[-TAIL_BYTES:]
                 whole, newline, rest = chunk.replace(b"\r", b"\n").rpartition(b"\n")
                 if newline:
                     self._look_through(line + whole)
@@ -116,7 +121,7 @@ class _Reader(threading.Thread):
 
     def tail(self) -> str:
         self.join(1.0)  # where orphans cannot be adopted, one may still hold the stream open
-        return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", self._tail.decode(errors="replace")).strip()
+        return printable(self._tail)
 
     def _look_through(self, text: bytearray) -> None:
         if self._wanted is not None:

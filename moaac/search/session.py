@@ -1,5 +1,6 @@
 """One search in progress: it joins a configurator to the store, behind ask and tell."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +16,9 @@ from moaac.store import Stop, Store, StoredSearch, StoredTrial
 from moaac.target import Call, Outcome, outcome_of
 
 DEFAULT_TRIALS = 500
-EARLY_TRIALS = 10  # if this many fail before any succeeds, the fault is not the configurations'
+# A search gives up if, before any success, this many trials and configurations have failed.
+EARLY_TRIALS, _EARLY_CONFIGS = 10, 5
+_MOST_EARLY_TRIALS = 25  # however few configurations they were spent on
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,30 @@ class Trial:
     call: Call = field(repr=False)
 
 
+def call_for(scenario: Scenario, config: Config, config_id: int, instance: int, seed: int) -> Call:
+    """What the target gets for a trial on the instance at this position."""
+    return Call(
+        config=config,
+        instance=scenario.instances[instance],
+        seed=seed,
+        objectives=tuple(scenario.objectives),
+        timeout=scenario.timeout,
+        memory_limit=scenario.memory_limit,
+        config_id=config_id,
+        instance_index=instance,
+        features=() if scenario.features is None else tuple(scenario.features[instance].tolist()),
+    )
+
+
+def _key(trial: Trial) -> tuple[int, Pair]:
+    return trial.call.config_id, Pair(trial.call.instance_index, trial.seed)
+
+
 class Session:
     """Starts the search called `name` in the store, or goes on with it."""
 
     def __init__(self, scenario: Scenario, store: Store, name: str = "search") -> None:
+        self.opened = time.monotonic()  # a time limit counts from here
         self._store, self._name = store, name
         self.scenario, stored = _open(scenario, store, name)
         self._writer = store.writer(stored)
@@ -40,7 +63,7 @@ class Session:
             MAX_TRIALS if scenario.time_limit else stored.budget or DEFAULT_TRIALS
         )
         self.stopped: Stop = ""
-        self._running: dict[int, tuple[int, Pair]] = {}
+        self._running: dict[int, Trial] = {}
         self._first_failure = ""
         self._spent_before = sum(trial.phase == "search" for trial in stored.trials)
         self._history: History | None = None
@@ -68,49 +91,43 @@ class Session:
         history = self._history
         if history is None or self.done or history.asked >= self.budget:
             return None
+        if self._running and self._looks_hopeless(history):
+            return None
         proposal = self._configurator.ask()
         if proposal is None:
             if not self._running:
-                self.stop("exhausted")
+                self._end("exhausted")
             return None
         number = history.asked
         history.start(*proposal)
-        self._running[number] = proposal
         config, (position, seed) = proposal
-        scenario = self.scenario
-        call = Call(
-            config=history.configs[config],
-            instance=scenario.instances[position],
-            seed=seed,
-            objectives=tuple(scenario.objectives),
-            timeout=scenario.timeout,
-            memory_limit=scenario.memory_limit,
-            config_id=config,
-            instance_index=position,
-            features=() if scenario.features is None else tuple(scenario.features[position].tolist()),
-        )
-        return Trial(number, dict(call.config), call.instance.value, seed, call)
+        call = call_for(self.scenario, history.configs[config], config, position, seed)
+        trial = Trial(number, dict(call.config), call.instance.value, seed, call)
+        self._running[number] = trial
+        return trial
 
     def tell(self, trial: Trial, result: Any, seconds: float = 0.0) -> None:
         """Record what a trial gave: its objectives by name, or the exception that it raised."""
         history = self._history
-        if history is None or trial.number not in self._running:
+        asked = self._running.get(trial.number)
+        if history is None or asked is None or _key(asked) != _key(trial):
             raise InputError(
                 f"Trial {trial.number} is not running: it was told before, or is another search's."
             )
         if isinstance(result, BaseException):
             result = Outcome("failed", None, seconds, f"{type(result).__name__}: {result}")
-        outcome = outcome_of(result, trial.call.objectives, seconds)
-        config, pair = self._running.pop(trial.number)
-        history.finish(config, pair, outcome.values)
+        call = asked.call
+        outcome = outcome_of(result, call.objectives, seconds)
+        del self._running[trial.number]
+        history.finish(*_key(asked), outcome.values)
+        incumbents = None
         try:
-            self._configurator.tell(config, pair)
-        finally:
+            self._configurator.tell(*_key(asked))
             incumbents = [history.configs[each] for each in self._configurator.incumbents()]
             self._n_incumbents = len(incumbents)
-            row = (trial.call.config, trial.call.instance.name, trial.seed, outcome)
-            self._writer.add("search", [row], incumbents)
-        self._stop_if_due(trial, outcome, history)
+        finally:  # the trial is paid for, whatever the configurator makes of it
+            self._save(call, outcome, incumbents)
+        self._stop_if_due(call, outcome, history)
 
     def expect(self, more_trials: int) -> None:
         """Say how many more trials the time limit leaves room for, so that the search ends well."""
@@ -126,21 +143,42 @@ class Session:
         """The search so far."""
         return Result(self._store.read(self._name), self.scenario.space, self._store.folder)
 
-    def _stop_if_due(self, trial: Trial, outcome: Outcome, history: History) -> None:
+    def _save(self, call: Call, outcome: Outcome, incumbents: list[Config] | None) -> None:
+        try:
+            self._writer.add("search", [(call.config, call.instance.name, call.seed, outcome)], incumbents)
+        except StoreError:
+            # The configurator now knows more than the store, and only a resume can mend that.
+            self.stopped = "interrupted"
+            self._running.clear()
+            raise
+
+    def _stop_if_due(self, call: Call, outcome: Outcome, history: History) -> None:
         if outcome.values is None and (outcome.abort or not self._first_failure):
-            call = self.scenario.target.describe_call(trial.call)
-            self._first_failure = f"{outcome.message}\nThe call was: {call}"
+            self._first_failure = (
+                f"{outcome.message}\nThe call was: {self.scenario.target.describe_call(call)}"
+            )
         self._succeeded |= outcome.values is not None
         if outcome.abort:
             self.stop("aborted" if self._succeeded else "failing")
             raise TargetError(f"The target asked to stop the search: {self._first_failure}")
-        if not self._succeeded and history.spent >= min(EARLY_TRIALS, self.budget):
-            self.stop("failing")
-            raise TargetError(
-                f"All of the first {history.spent} trials failed. The first: {self._first_failure}"
-            )
-        if history.spent >= self.budget:
-            self.stop("budget")
+        if not self._running and (history.spent >= self.budget or self._looks_hopeless(history)):
+            self._end("budget")
+
+    def _looks_hopeless(self, history: History) -> bool:
+        """Whether so much has failed, with nothing succeeding, that the fault is not the configurations'.
+
+        No more is asked for then. Running trials are waited for, as failures tend to end first.
+        """
+        if self._succeeded or history.spent < EARLY_TRIALS:
+            return False
+        return history.spent >= _MOST_EARLY_TRIALS or len(set(history.trial_configs)) >= _EARLY_CONFIGS
+
+    def _end(self, reason: Stop) -> None:
+        if self._succeeded or not self._first_failure:
+            self.stop(reason)
+            return
+        self.stop("failing")
+        raise TargetError(f"All of the first {self.spent} trials failed. The first: {self._first_failure}")
 
     def _resume(self, stored: StoredSearch) -> None:
         """Rebuild the configurator from the trials.

@@ -22,15 +22,15 @@ class Staircases(NamedTuple):
     """Several staircases over the same table. A row is in at most one of them."""
 
     F: Floats
-    links: NDArray[np.int32]  # by row, level and side
+    links: NDArray[np.int32]  # by level, row and side, so that the lowest level is compact
     heights: NDArray[np.int8]  # how many levels a row is linked in; 0 if it is in no staircase
 
 
 def new_staircases(F: Floats, heads: int) -> Staircases:
     """Empty staircases, whose heads are the first rows of F."""
-    stairs = Staircases(F, np.empty((len(F), _LEVELS, 2), np.int32), np.zeros(len(F), np.int8))
+    stairs = Staircases(F, np.empty((_LEVELS, len(F), 2), np.int32), np.zeros(len(F), np.int8))
     F[:heads] = np.nan
-    stairs.links[:heads] = np.arange(heads)[:, None, None]
+    stairs.links[:, :heads] = np.arange(heads)[:, None]
     stairs.heights[:heads] = _LEVELS
     return stairs
 
@@ -43,7 +43,7 @@ def holds(stairs: Staircases, row: int) -> bool:
 @bare
 def neighbour(stairs: Staircases, row: int, side: int) -> int:
     """The row on one side. The head comes before the first point and after the last."""
-    return np.int64(stairs.links[row, 0, side])  # type: ignore[return-value]
+    return np.int64(stairs.links[0, row, side])  # type: ignore[return-value]
 
 
 @bare
@@ -54,7 +54,7 @@ def floor(stairs: Staircases, start: int, first: float) -> int:
     """
     row, level = start, stairs.heights[start] - 1
     while level >= 0:
-        ahead = np.int64(stairs.links[row, level, NEXT])
+        ahead = np.int64(stairs.links[level, row, NEXT])
         if stairs.F[ahead, 0] <= first:
             row, level = ahead, stairs.heights[ahead] - 1  # type: ignore[assignment]
         else:
@@ -91,16 +91,16 @@ def _link(stairs: Staircases, before: int, row: int) -> None:
     heights[row] = height
     for level in range(height):
         while heights[before] <= level:
-            before = links[before, level - 1, PREVIOUS]
-        after = links[before, level, NEXT]
-        links[row, level, PREVIOUS], links[row, level, NEXT] = before, after
-        links[before, level, NEXT] = links[after, level, PREVIOUS] = row
+            before = links[level - 1, before, PREVIOUS]
+        after = links[level, before, NEXT]
+        links[level, row, PREVIOUS], links[level, row, NEXT] = before, after
+        links[level, before, NEXT] = links[level, after, PREVIOUS] = row
 
 
 @bare
 def _unlink(stairs: Staircases, row: int) -> None:
     links = stairs.links
     for level in range(stairs.heights[row]):
-        before, after = links[row, level, PREVIOUS], links[row, level, NEXT]
-        links[before, level, NEXT], links[after, level, PREVIOUS] = after, before
+        before, after = links[level, row, PREVIOUS], links[level, row, NEXT]
+        links[level, before, NEXT], links[level, after, PREVIOUS] = after, before
     stairs.heights[row] = 0

@@ -1,4 +1,4 @@
-"""The derivatives of a front's hypervolume by its points' objectives (Emmerich and Deutz 2014)."""
+"""The derivatives of a front's hypervolume by its points' objectives."""
 
 from typing import NamedTuple
 
@@ -77,11 +77,9 @@ def _free_area(rng: Random, F: Floats, rivals: Ints, ignored: int, boxes: _Boxes
             rival, overlap = rivals[at], 1.0
             for j in range(n_obj):
                 overlap *= 1.0 if j == ignored else max(high[top, j] - max(F[rival, j], low[top, j]), 0.0)
-            rivals[at], rivals[count] = rivals[count], rival
             if overlap > 0.0:
+                rivals[at], rivals[count] = rivals[count], rival
                 count += 1
-            else:
-                rivals[count], rivals[at] = rivals[at], rival
             if overlap > covered:
                 pivot, covered = rival, overlap
         whole = 1.0

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from moaac.arrays import Floats, Ints
+from moaac.arrays import Floats
 from moaac.jit import kernel
 from moaac.space import Categorical, Config, Real, Space
 from moaac.targets.counter import Counter, evaluate, remaining
@@ -35,7 +35,6 @@ SPACE = Space(
 _DIFFERENCE = 1e-8
 _STALLED, _CONVERGED = 1e-8, 1e-5  # lengths of a gradient, as shares of the summed lengths of its terms
 _MEMORY, _GAIN = 0.8, 0.7  # of the trend in a point's directions, and of the trend on its step
-_MARGIN = 0.1  # of the reference point beyond the worst values, as a share of their extent
 _INSET = 0.05  # of the grid, as a share of each range
 _COUNTED = 10  # so many variables give a grid more nodes than any population has points
 
@@ -85,7 +84,7 @@ def _ascend(
     evaluate(counter, X, F)
     draw_preferences(rng, preferences)
     for i in range(mu):
-        rows[i], steps[i], trends[i] = i, how.first_step, 0.0
+        rows[i], steps[i], trends[i], stalled[i] = i, how.first_step, 0.0, False
 
     first, converged = True, False
     while not converged and remaining(counter) > n_var:
@@ -118,7 +117,7 @@ def _ascend(
         strongest, longest = 0.0, 0.0
         for i in range(movers):
             stalled[i] = strengths[i] == 0.0
-            if stalled[i] and ranks[i] > 0:
+            if stalled[i] and ranks[i] > 0:  # it starts afresh, so the search has not converged
                 fill_uniform(rng, X[i : i + 1], lower, upper)
                 steps[i], strongest = how.first_step, 1.0
             for j in range(n_var):
@@ -160,15 +159,16 @@ def _measure(J: Floats, lengths: Floats) -> None:
 
 @kernel
 def _beyond(F: Floats, reference: Floats) -> Floats:
-    """The reference point, raised until every point has a share in the hypervolume."""
+    """The reference point, raised to at least the population's extent beyond its worst values.
+
+    A narrow margin would draw the ends of the front inwards, and follow them until the front collapsed.
+    """
     corner = np.empty(F.shape[1])
     for k in range(F.shape[1]):
         best, worst = np.inf, -np.inf
         for i in range(F.shape[0]):
             best, worst = min(best, F[i, k]), max(worst, F[i, k])
-        corner[k] = max(
-            reference[k], worst + _MARGIN * (worst - best if worst > best else max(abs(worst), 1.0))
-        )
+        corner[k] = max(reference[k], worst + (worst - best if worst > best else max(abs(worst), 1.0)))
     return corner
 
 
@@ -199,7 +199,7 @@ def descend(
             leaves = ((slope < 0.0) & (X[i, j] <= lower[j])) | ((slope > 0.0) & (X[i, j] >= upper[j]))
             directions[i, j] = 0.0 if leaves else slope / terms
             square += directions[i, j] ** 2
-        strengths[i] = math.sqrt(square) if square > _STALLED**2 else 0.0  # as is one that is not a number
+        strengths[i] = math.sqrt(square) if square > _STALLED**2 else 0.0  # NaN gives 0 too
         for j in range(n_var):
             directions[i, j] = directions[i, j] / strengths[i] if strengths[i] > 0.0 else 0.0
 

@@ -79,7 +79,7 @@ def best_suited(subproblems: Subproblems, Y: Floats) -> Ints:
         for s in range(count):
             total = _combine(totals[s], weights[n_obj - 1, s] * y, theta)
             least = min(least, key_of(_finish(total, square, theta), s))
-        suited[i] = row_of(least) % count  # the remainder matters only after a failed evaluation
+        suited[i] = row_of(least)
     return suited
 
 

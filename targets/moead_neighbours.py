@@ -27,7 +27,7 @@ def find_neighbours(points: Floats, inner: int, neighbours: Rows) -> None:
     count, size = neighbours.shape
     order, columns, line = _along_widest(points)
     squares, keys = np.empty(count), np.empty(count + 1, np.int64)
-    radius, low, high = 0.0, 0, 0  # the radius is squared
+    radius, low, high = 0.0, count // 2, count // 2  # the radius is squared
     for at in range(count):
         i, before = order[at], order[max(at - 1, 0)]
         is_copy = at > 0
@@ -65,7 +65,7 @@ def find_neighbours(points: Floats, inner: int, neighbours: Rows) -> None:
 def _along_widest(points: Floats) -> tuple[Ints, Floats, Floats]:
     """The rows by their widest coordinate; in that order all coordinates (n, count), and the widest."""
     count, n = points.shape
-    widest, extent = 0, 0.0
+    widest, extent = n - 1, 0.0
     for j in range(n):
         low, high = np.inf, -np.inf
         for i in range(count):

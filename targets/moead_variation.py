@@ -31,15 +31,15 @@ def bounds_of(V: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def sbx(rng: Random, V: Floats, mates: Rows, rate: float, eta: float, varied: Floats) -> None:
-    """Write one child of each pair of mates. It takes the low side in all crossed coordinates, or the high."""
+    """Write a child of each pair of mates. It is the low one in all crossed coordinates, or the high."""
     lower, upper = bounds_of(V)
     for i in range(V.shape[0]):
-        side = below(rng, 2)
+        side = int(uniform(rng) < 0.5)
         for j in range(V.shape[1]):
             a, b = V[mates[i, side], j], V[mates[i, 1 - side], j]
             varied[i, j] = a
             if abs(a - b) > _LEAST_GAP * (upper[j] - lower[j]) and (rate == 1.0 or uniform(rng) < rate):
-                near = side ^ ((a < b) == side)
+                near = side ^ ((a < b) == side)  # the mate with the lower value on side 0, else the higher
                 a, b = V[mates[i, near], j], V[mates[i, 1 - near], j]
                 varied[i, j] = sbx_child(rng, a, b, lower[j], upper[j], eta)
 
@@ -61,7 +61,7 @@ def polymut(rng: Random, V: Floats, rate: float, eta: float, varied: Floats) -> 
 
 @kernel
 def base_shares(size: int, by_rank: bool) -> Floats:
-    """The shares of `size` rows in a base vector of `diffmut`: equal, or falling with the rank as in `wgi`."""
+    """The shares of `size` rows in the base of `diffmut`: equal, or falling with the rank as in `wgi`."""
     shares, total = np.empty(size), 0.0
     for rank in range(size):
         shares[rank] = math.log((size + 0.5) / (rank + 1.0)) if by_rank else 1.0
@@ -85,7 +85,7 @@ def diffmut(rng: Random, V: Floats, mates: Rows, base: Rows, shares: Floats, var
 
 @kernel
 def binrec(rng: Random, V: Floats, X: Floats, rate: float, varied: Floats) -> None:
-    """Keep each entry of V with probability `rate`, and at least one a row; the incumbents X give the rest."""
+    """Keep each entry of V with probability `rate`, and at least one a row. The rest come from X."""
     count, n_var = V.shape
     for i in range(count):
         kept = False

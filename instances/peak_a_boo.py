@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from moaac.arrays import Floats
+from moaac.arrays import Floats, Ints
 from moaac.errors import InputError
 from moaac.functions import CompiledFunction
 from moaac.indicators import hypervolume, non_dominated, thin
@@ -109,7 +109,7 @@ def _front(first: Peaks, second: Peaks) -> Floats:
         left, right, front = np.vstack([left, middle]), np.vstack([middle, right]), np.vstack([front, middle])
 
 
-def _on_curves(first: Peaks, second: Peaks, pairs: Floats, t: Floats) -> Floats:
+def _on_curves(first: Peaks, second: Peaks, pairs: Ints, t: Floats) -> Floats:
     """The objective values, by their own two peaks alone, at the fraction `t` of each pair's curve."""
     a, b = first.take(pairs[:, 0]), second.take(pairs[:, 1])
     pull = t[:, None, None] * b.metric

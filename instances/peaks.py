@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moaac.arrays import Floats
+from moaac.arrays import Floats, Ints
 
 
 class Peaks(NamedTuple):
@@ -22,8 +22,8 @@ class Peaks(NamedTuple):
     centre: Floats
     metric: Floats
 
-    def take(self, rows: object) -> "Peaks":
-        return Peaks(*(field[rows] for field in self))  # type: ignore[call-overload]
+    def take(self, rows: Ints) -> "Peaks":
+        return Peaks(*(field[rows] for field in self))
 
     def join(self, others: "Peaks") -> "Peaks":
         return Peaks(*(np.concatenate(pair) for pair in zip(self, others, strict=True)))

@@ -156,8 +156,8 @@ def _grid_order(X: Floats) -> Ints:
     starts, order = np.zeros(_GRID * _GRID + 1, np.int64), np.zeros(len(X), np.int64)
     for cell in cells:
         starts[cell + 1] += 1
-    for cell in range(_GRID * _GRID):
-        starts[cell + 1] += starts[cell]
+    for i in range(_GRID * _GRID):
+        starts[i + 1] += starts[i]
     for i, cell in enumerate(cells):
         order[starts[cell]] = i
         starts[cell] += 1

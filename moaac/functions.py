@@ -78,7 +78,7 @@ class UserFunction:
             server = self._serve(data, X, F, name, raised)
             next(server)
             callee = ctypes.CFUNCTYPE(None)(server.__next__)
-        data.view(np.int64)[_CALLEE] = ctypes.cast(callee, ctypes.c_void_p).value
+        data.view(np.int64)[_CALLEE] = ctypes.cast(callee, ctypes.c_void_p).value or 0
         try:
             yield _compile(_relay).address, data
         finally:  # a failure also outranks whatever the stopped kernel's caller made of it
@@ -98,7 +98,7 @@ class UserFunction:
                     raise
 
     def _is_numba(self) -> bool:
-        return is_jitted(self.function) and not self.function.targetoptions.get("forceobj")  # type: ignore[attr-defined]
+        return is_jitted(self.function) and not self.function.targetoptions.get("forceobj")
 
     def _serve(
         self, data: Floats, X: Floats, F: Floats, name: str, raised: list[BaseException]
@@ -139,7 +139,7 @@ def _relay(X: Any, F: Any, count: int, n_var: int, n_obj: int, data: Any) -> int
         for i in range(size * n_var):
             points[i] = X[start * n_var + i]
         data[_COUNT], data[_ANSWERED] = size, 0.0
-        call_evaluator(callee, points, values, size, n_var, n_obj, shared)
+        call_evaluator(callee, points, values, size, n_var, n_obj, shared)  # type: ignore[call-arg]
         good = data[_ANSWERED] == 1.0
         for i in range(size * n_obj):
             F[start * n_obj + i] = values[i]

@@ -26,6 +26,16 @@ class Problem:
     same `same_as` are one function under several names.
     """
 
+    name: str
+    lower: Floats
+    upper: Floats
+    n_var: int
+    n_obj: int
+    reference: Floats | None
+    best_hv: float | None
+    _function: CompiledFunction | UserFunction
+    _front: Floats | Callable[[], ArrayLike | None] | None
+
     def __init__(
         self,
         function: Callable[[Floats], Any] | CompiledFunction,

@@ -1,53 +1,30 @@
-"""Conditions and forbidden clauses as small trees, evaluated over many configurations at once.
+"""Conditions and forbidden clauses as small trees.
 
-Truth is 1.0 or 0.0, and NaN where it is unknown because a parameter is inactive. Logic is Kleene's:
-`true or unknown` is true, `not unknown` is unknown. A clause holds only where it is true.
+A test of an inactive parameter is unknown. Logic is Kleene's: `true or unknown` is true, and
+`not unknown` is unknown. A clause holds only where it is true.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from moaac.arrays import Floats
 from moaac.errors import unknown
 from moaac.space.parameters import plain
 
+Binary = Callable[[Any, Any], Any]
 
-class Columns(Protocol):
-    """The parameters of some configurations, by name."""
-
-    def numbers(self, name: str) -> Floats: ...
-    def is_one_of(self, name: str, values: Sequence[Any]) -> Floats: ...
-
-
-def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Floats, Floats], Floats]:
-    return lambda left, right: np.where(np.isnan(left) | np.isnan(right), np.nan, compare(left, right))
-
-
-def _both(left: Floats, right: Floats) -> Floats:
-    return np.where((left == 0) | (right == 0), 0.0, np.minimum(np.abs(left * right), 1.0))
-
-
-def _negation(operand: Floats) -> Floats:
-    return np.where(np.isnan(operand), np.nan, operand == 0)
-
-
-def _either(left: Floats, right: Floats) -> Floats:
-    return _negation(_both(_negation(left), _negation(right)))
-
-
-INFIX: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "&&": _both,
-    "||": _either,
-    "==": _comparison(np.equal),
-    "!=": _comparison(np.not_equal),
-    "<": _comparison(np.less),
-    "<=": _comparison(np.less_equal),
-    ">": _comparison(np.greater),
-    ">=": _comparison(np.greater_equal),
+LOGIC = ("&&", "||", "!", "is.na")
+COMPARISONS: dict[str, Binary] = {
+    "==": np.equal,
+    "!=": lambda left, right: (left < right) | (left > right),  # not true for NaN
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+ARITHMETIC: dict[str, Binary] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -55,9 +32,8 @@ INFIX: dict[str, Callable[[Floats, Floats], Floats]] = {
     "%": np.mod,
     "^": np.power,
 }
-FOLDS: dict[str, Callable[[Floats, Floats], Floats]] = {"min": np.minimum, "max": np.maximum}
-UNARY: dict[str, Callable[[Floats], Floats]] = {
-    "!": _negation,
+FOLDS: dict[str, Binary] = {"min": np.minimum, "max": np.maximum}
+UNARY: dict[str, Callable[[Any], Any]] = {
     "abs": np.abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
@@ -75,10 +51,7 @@ UNARY: dict[str, Callable[[Floats], Floats]] = {
 class Number:
     value: float
 
-    def evaluate(self, columns: Columns) -> Any:
-        return np.float64(self.value)
-
-    def leaves(self) -> Iterator["Name | OneOf"]:
+    def leaves(self) -> Iterator["Leaf"]:
         return iter(())
 
     def describe(self) -> Any:
@@ -94,14 +67,28 @@ class Name:
 
     name: str
 
-    def evaluate(self, columns: Columns) -> Floats:
-        return columns.numbers(self.name)
-
-    def leaves(self) -> Iterator["Name | OneOf"]:
+    def leaves(self) -> Iterator["Leaf"]:
         yield self
 
     def describe(self) -> Any:
         return self.name
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Rank:
+    """A number for each choice of a parameter, so that choices which are text can be compared."""
+
+    name: str
+    ranks: Sequence[int]
+
+    def leaves(self) -> Iterator["Leaf"]:
+        yield self
+
+    def describe(self) -> Any:
+        return ["rank", self.name, list(self.ranks)]
 
     def __str__(self) -> str:
         return self.name
@@ -114,10 +101,7 @@ class OneOf:
     name: str
     values: Sequence[Any]
 
-    def evaluate(self, columns: Columns) -> Floats:
-        return columns.is_one_of(self.name, self.values)
-
-    def leaves(self) -> Iterator["Name | OneOf"]:
+    def leaves(self) -> Iterator["Leaf"]:
         yield self
 
     def describe(self) -> Any:
@@ -137,16 +121,10 @@ class Apply:
     operands: Sequence["Expression"]
 
     def __post_init__(self) -> None:
-        if not any(self.operator in table for table in (INFIX, FOLDS, UNARY)):
+        if not any(self.operator in table for table in (LOGIC, COMPARISONS, ARITHMETIC, FOLDS, UNARY)):
             raise unknown("function", self.operator, [*FOLDS, *UNARY])
 
-    def evaluate(self, columns: Columns) -> Floats:
-        operands = [operand.evaluate(columns) for operand in self.operands]
-        if self.operator in UNARY:
-            return UNARY[self.operator](*operands)
-        return reduce(INFIX.get(self.operator) or FOLDS[self.operator], operands)
-
-    def leaves(self) -> Iterator["Name | OneOf"]:
+    def leaves(self) -> Iterator["Leaf"]:
         for operand in self.operands:
             yield from operand.leaves()
 
@@ -154,13 +132,22 @@ class Apply:
         return [self.operator, *(operand.describe() for operand in self.operands)]
 
     def __str__(self) -> str:
-        if self.operator not in INFIX:
+        if self.operator not in ("&&", "||", *COMPARISONS, *ARITHMETIC):
             return f"{self.operator}({', '.join(map(str, self.operands))})"
         parts = (f"({each})" if isinstance(each, Apply) else str(each) for each in self.operands)
         return f" {self.operator} ".join(parts)
 
 
-Expression = Number | Name | OneOf | Apply
+Leaf = Name | Rank | OneOf
+Expression = Number | Leaf | Apply
+
+
+def joined(operator: str, operands: Sequence[Expression]) -> Expression:
+    return operands[0] if len(operands) == 1 else Apply(operator, tuple(operands))
+
+
+def names_in(clause: Expression) -> list[str]:
+    return list(dict.fromkeys(leaf.name for leaf in clause.leaves()))
 
 
 def from_description(description: Any) -> Expression:
@@ -170,6 +157,6 @@ def from_description(description: Any) -> Expression:
     if not isinstance(description, list):
         return Number(description)
     operator, *operands = description
-    if operator == "in":
-        return OneOf(operands[0], tuple(operands[1]))
+    if operator in ("in", "rank"):
+        return (OneOf if operator == "in" else Rank)(operands[0], tuple(operands[1]))
     return Apply(operator, tuple(map(from_description, operands)))

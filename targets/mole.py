@@ -62,7 +62,7 @@ SPACE = Space(
 class Starts(NamedTuple):
     """The main loop's parameters, and scratch space."""
 
-    count: int
+    most_starts: int
     refine_after: int
     most_sets: int
     pending: Ints  # a stack of efficient points; each new set takes one and adds at most two
@@ -91,7 +91,7 @@ def _run(
     refinement: Refinement,
     points: Points,
 ) -> None:
-    for start in range(1, starts.count + 1):
+    for start in range(1, starts.most_starts + 1):
         if points.tally[SET_COUNT] == starts.most_sets or not can_go_on(land.counter, points):
             break
         archive_grew = _start_anew(land, rng, starts, descent, exploration, points)

@@ -69,7 +69,7 @@ def refine(land: Landscape, descent: Descent, how: Refinement, points: Points) -
 def queue_open_gaps(how: Refinement, points: Points) -> tuple[int, float]:
     """Fill the heap with the gaps whose best corner the archive does not reach: their count and potential."""
     F, sets = points.F, points.sets
-    size, total = np.int64(0), 0.0
+    size, total = 0, 0.0
     for head in range(points.tally[SET_COUNT]):
         a, rival = neighbour(sets, head, NEXT), ARCHIVE
         b = neighbour(sets, a, NEXT)

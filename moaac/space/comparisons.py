@@ -49,7 +49,9 @@ def with_parameter(left: Parameter, operator: str, right: Parameter) -> Expressi
         )
     ranks: dict[str, int] = {}
     sides = [
-        Rank(side.name, tuple(ranks.setdefault(label(each), len(ranks)) for each in side.choices))
+        Rank(
+            side.name, side.choices, tuple(ranks.setdefault(label(each), len(ranks)) for each in side.choices)
+        )
         for side in (left, right)
     ]
     return Apply(operator, tuple(sides))
@@ -62,6 +64,4 @@ def as_number(parameter: Parameter) -> Expression:
 
 
 def inactive(parameter: Parameter) -> Expression:
-    if isinstance(parameter, Real | Integer):
-        return Apply("is.na", (Name(parameter.name),))
-    return Apply("is.na", (Rank(parameter.name, tuple(range(len(parameter.choices)))),))
+    return Apply("is.na", (OneOf(parameter.name, ()),))

@@ -1,22 +1,45 @@
-"""Conditions and forbidden clauses as small trees.
+"""Conditions and forbidden clauses as small trees, evaluated over many configurations at once.
 
-A test of an inactive parameter is unknown. Logic is Kleene's: `true or unknown` is true, and
-`not unknown` is unknown. A clause holds only where it is true.
+Truth is 1.0 or 0.0, and NaN where it is unknown because a parameter is inactive. Logic is Kleene's:
+`true or unknown` is true, `not unknown` is unknown. A clause holds only where it is true.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import reduce
+from typing import Any, Protocol
 
 import numpy as np
 
+from moaac.arrays import Floats
 from moaac.errors import unknown
 from moaac.space.parameters import plain
 
-Binary = Callable[[Any, Any], Any]
 
-LOGIC = ("&&", "||", "!", "is.na")
-COMPARISONS: dict[str, Binary] = {
+class Columns(Protocol):
+    """The parameters of some configurations, by name."""
+
+    def numbers(self, name: str) -> Floats: ...
+    def is_one_of(self, name: str, values: Sequence[Any]) -> Floats: ...
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Floats, Floats], Floats]:
+    return lambda left, right: np.where(np.isnan(left) | np.isnan(right), np.nan, compare(left, right))
+
+
+def _both(left: Floats, right: Floats) -> Floats:
+    return np.where((left == 0) | (right == 0), 0.0, np.abs(np.sign(left) * np.sign(right)))
+
+
+def _negation(operand: Floats) -> Floats:
+    return np.where(np.isnan(operand), np.nan, operand == 0)
+
+
+def _either(left: Floats, right: Floats) -> Floats:
+    return _negation(_both(_negation(left), _negation(right)))
+
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": np.equal,
     "!=": lambda left, right: (left < right) | (left > right),  # not true for NaN
     "<": np.less,
@@ -24,7 +47,10 @@ COMPARISONS: dict[str, Binary] = {
     ">": np.greater,
     ">=": np.greater_equal,
 }
-ARITHMETIC: dict[str, Binary] = {
+INFIX: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "&&": _both,
+    "||": _either,
+    **{operator: _comparison(compare) for operator, compare in COMPARISONS.items()},
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -32,8 +58,10 @@ ARITHMETIC: dict[str, Binary] = {
     "%": np.mod,
     "^": np.power,
 }
-FOLDS: dict[str, Binary] = {"min": np.minimum, "max": np.maximum}
-UNARY: dict[str, Callable[[Any], Any]] = {
+FOLDS: dict[str, Callable[[Floats, Floats], Floats]] = {"min": np.minimum, "max": np.maximum}
+UNARY: dict[str, Callable[[Floats], Floats]] = {
+    "!": _negation,
+    "is.na": lambda operand: np.isnan(operand) * 1.0,
     "abs": np.abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
@@ -51,6 +79,9 @@ UNARY: dict[str, Callable[[Any], Any]] = {
 class Number:
     value: float
 
+    def evaluate(self, columns: Columns) -> Any:
+        return np.float64(self.value)
+
     def leaves(self) -> Iterator["Leaf"]:
         return iter(())
 
@@ -67,6 +98,9 @@ class Name:
 
     name: str
 
+    def evaluate(self, columns: Columns) -> Floats:
+        return columns.numbers(self.name)
+
     def leaves(self) -> Iterator["Leaf"]:
         yield self
 
@@ -82,13 +116,18 @@ class Rank:
     """A number for each choice of a parameter, so that choices which are text can be compared."""
 
     name: str
+    choices: Sequence[Any]
     ranks: Sequence[int]
+
+    def evaluate(self, columns: Columns) -> Any:
+        pairs = zip(self.choices, self.ranks, strict=True)
+        return sum(rank * columns.is_one_of(self.name, [choice]) for choice, rank in pairs)
 
     def leaves(self) -> Iterator["Leaf"]:
         yield self
 
     def describe(self) -> Any:
-        return ["rank", self.name, list(self.ranks)]
+        return ["rank", self.name, plain(list(self.choices)), list(self.ranks)]
 
     def __str__(self) -> str:
         return self.name
@@ -101,6 +140,9 @@ class OneOf:
     name: str
     values: Sequence[Any]
 
+    def evaluate(self, columns: Columns) -> Floats:
+        return columns.is_one_of(self.name, self.values)
+
     def leaves(self) -> Iterator["Leaf"]:
         yield self
 
@@ -108,6 +150,8 @@ class OneOf:
         return ["in", self.name, plain(list(self.values))]
 
     def __str__(self) -> str:
+        if not self.values:  # false, unless the parameter is inactive: what `is.na` asks of a choice
+            return self.name
         if len(self.values) == 1:
             return f"{self.name} == {plain(self.values[0])}"
         return f"{self.name} in {{{', '.join(str(plain(each)) for each in self.values)}}}"
@@ -121,8 +165,14 @@ class Apply:
     operands: Sequence["Expression"]
 
     def __post_init__(self) -> None:
-        if not any(self.operator in table for table in (LOGIC, COMPARISONS, ARITHMETIC, FOLDS, UNARY)):
+        if not any(self.operator in table for table in (INFIX, FOLDS, UNARY)):
             raise unknown("function", self.operator, [*FOLDS, *UNARY])
+
+    def evaluate(self, columns: Columns) -> Floats:
+        operands = [operand.evaluate(columns) for operand in self.operands]
+        if self.operator in UNARY:
+            return UNARY[self.operator](*operands)
+        return reduce(INFIX.get(self.operator) or FOLDS[self.operator], operands)
 
     def leaves(self) -> Iterator["Leaf"]:
         for operand in self.operands:
@@ -132,7 +182,7 @@ class Apply:
         return [self.operator, *(operand.describe() for operand in self.operands)]
 
     def __str__(self) -> str:
-        if self.operator not in ("&&", "||", *COMPARISONS, *ARITHMETIC):
+        if self.operator not in INFIX:
             return f"{self.operator}({', '.join(map(str, self.operands))})"
         parts = (f"({each})" if isinstance(each, Apply) else str(each) for each in self.operands)
         return f" {self.operator} ".join(parts)
@@ -158,5 +208,6 @@ def from_description(description: Any) -> Expression:
         return Number(description)
     operator, *operands = description
     if operator in ("in", "rank"):
-        return (OneOf if operator == "in" else Rank)(operands[0], tuple(operands[1]))
+        kind: Any = OneOf if operator == "in" else Rank
+        return kind(operands[0], *map(tuple, operands[1:]))
     return Apply(operator, tuple(map(from_description, operands)))

@@ -13,7 +13,7 @@ from moaac.errors import InputError, unknown
 from moaac.files.text import located, numbered_lines
 from moaac.space.comparisons import inactive
 from moaac.space.draft import Draft
-from moaac.space.expressions import ARITHMETIC, FOLDS, UNARY, Apply, Expression, Name, Number, names_in
+from moaac.space.expressions import FOLDS, INFIX, UNARY, Apply, Expression, Name, Number, names_in
 from moaac.space.layout import parents_first
 from moaac.space.parameters import Categorical, Integer, Ordinal, Parameter, Real
 from moaac.space.parser import QUOTED, parse_clause, split_values, unquoted
@@ -156,7 +156,7 @@ def _interval(bound: Expression, draft: Draft) -> tuple[float, float]:
             def combined(left: tuple[float, float], right: tuple[float, float]) -> tuple[float, float]:
                 # The extremes lie at the ends, or where an operand is 0.
                 points = product(*((low, high, min(max(low, 0), high)) for low, high in (left, right)))
-                return _span((ARITHMETIC | FOLDS)[operator](*np.array(list(points), dtype=float).T))
+                return _span((INFIX | FOLDS)[operator](*np.array(list(points), dtype=float).T))
 
             return reduce(combined, [_interval(each, draft) for each in operands])
     raise InputError(

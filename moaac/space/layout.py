@@ -10,7 +10,7 @@ import numpy as np
 
 from moaac.arrays import Floats, Ints, Mask
 from moaac.errors import InputError, match_name, unknown
-from moaac.space.evaluation import Columns, Compiler, Function
+from moaac.space.evaluation import Columns, Test, compile_test
 from moaac.space.expressions import Expression, names_in
 from moaac.space.parameters import Categorical, Integer, Parameter, Real
 
@@ -22,8 +22,8 @@ _BLOCK = 64  # rows transposed at a time, which keeps them in the processor's ca
 
 
 class _Rules(NamedTuple):
-    conditions: list[tuple[Function, list[int]]]  # each test with the columns that need it, parents first
-    forbidden: list[Function]
+    conditions: list[tuple[Test, list[int]]]  # each test with the columns that need it, parents first
+    forbidden: list[Test]
 
 
 class _Cells(NamedTuple):
@@ -107,7 +107,7 @@ class Layout:
         return np.ascontiguousarray(columns.codes.T), self._count_broken(columns) == 0
 
     def allowed(self, rows: Floats) -> Mask:
-        return self._count_broken(Columns(rows.T)) == 0
+        return self._count_broken(Columns(self, rows.T)) == 0
 
     def violations(self, positions: Floats) -> Ints:
         """How many forbidden clauses each point of the unit cube breaks."""
@@ -132,19 +132,18 @@ class Layout:
 
     @cached_property
     def _rules(self) -> _Rules:
-        compiler = Compiler(dict(zip(self.names, self.parameters, strict=True)), self.fixed)
         children: dict[str, list[str]] = {}  # siblings often share a condition, which is then tested once
         for name in parents_first({child: names_in(each) for child, each in self.conditions.items()}):
             children.setdefault(repr(self.conditions[name].describe()), []).append(name)
         conditions = [
-            (compiler.test(self.conditions[names[0]]), [self.index[name] for name in names])
+            (compile_test(self.conditions[names[0]], self), [self.index[name] for name in names])
             for names in children.values()
         ]
-        return _Rules(conditions, [compiler.test(clause) for clause in self.forbidden])
+        return _Rules(conditions, [compile_test(clause, self) for clause in self.forbidden])
 
     def _columns(self, positions: Floats) -> Columns:
         """Overwrites `positions`, (parameters, n), with the codes of the active parameters."""
-        columns = Columns(self._snap(positions))
+        columns = Columns(self, self._snap(positions))
         self._deactivate(columns)
         return columns
 

@@ -175,7 +175,7 @@ class _Parser:
         return Name(name)
 
     def _call(self, written: str) -> Expression:
-        function, known = _R_FUNCTIONS.get(written, written), [*FOLDS, *UNARY, "is.na", "as.numeric"]
+        function, known = _R_FUNCTIONS.get(written, written), [*FOLDS, *UNARY, "as.numeric"]
         if function not in known:
             raise unknown("function", written, known)
         operands = [self._either()]

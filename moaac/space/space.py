@@ -58,7 +58,7 @@ class Space(Layout):
         codes = self._default_codes.copy()
         for name, value in given.items():
             codes[self.index[name]] = self.parameters[self.index[name]].encode(value)
-        columns = Columns(codes[:, None], exact=values)
+        columns = Columns(self, codes[:, None], exact=values)
         self._deactivate(columns)
         config = {
             name: values[name] for name, code in zip(self.names, codes.tolist(), strict=True) if code == code
@@ -98,7 +98,7 @@ class Space(Layout):
                 active = np.ones(codes.shape[1], dtype=bool)
                 if test is not None:
                     with np.errstate(all="ignore"):
-                        active &= test(Columns(codes))
+                        active &= test(Columns(self, codes))
                 if not active.any():
                     continue
                 if len(active) + active.sum() * (self.sizes[column] - 1) > limit:

@@ -15,6 +15,7 @@ from moaac.search.forest import reduced_features
 from moaac.search.history import History, Pair
 from moaac.search.paper_race import cost_bounds
 from moaac.search.rival import Rival
+from moaac.search.untried import untried_config
 
 try:
     import smac
@@ -59,6 +60,9 @@ class Smac3:
         for config in history.starts if self._told_unasked else ():
             if not history.is_tried(config):
                 return config, next(history.pairs())
+        # With no result yet and every configuration running, SMAC3 would draw at random for ever.
+        if not self._facade.runhistory.finished and untried_config(history, history.rng()) is None:
+            return None
         for _ in range(_MOST_FREE_ANSWERS):
             try:
                 # Its forest's threads add up in any order, which would make runs differ.

@@ -1,5 +1,7 @@
 """Polynomial mutation and bounded simulated binary crossover (SBX) of one coordinate, after Deb et al."""
 
+import numpy as np
+
 from moaac.jit import kernel
 from moaac.targets.randomness import Random, uniform
 
@@ -49,11 +51,16 @@ def sbx_twins(
 def _spread(mass: float, eta: float) -> float:
     """The children's distance over the parents', at the quantile mass / 2."""
     exponent = 1.0 / (eta + 1.0)
-    return min(mass, 2.0 - mass) ** (exponent if mass <= 1.0 else -exponent)
+    return _rough_power(min(mass, 2.0 - mass), np.copysign(exponent, 1.0 - mass))
 
 
 @kernel
 def _mass_inside(limit: float, eta: float) -> float:
     """Twice the probability of a spread below `limit`."""
-    negligible = eta >= 13.0 and limit > 16.0  # the power is below the rounding error
-    return 2.0 if negligible else 2.0 - limit ** -(eta + 1.0)
+    return 2.0 - _rough_power(limit, -(eta + 1.0))
+
+
+@kernel
+def _rough_power(base: float, exponent: float) -> float:
+    """To seven digits, which is plenty for a random factor and takes half the time."""
+    return np.float64(np.float32(base) ** np.float32(exponent))

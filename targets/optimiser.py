@@ -141,7 +141,9 @@ class Optimiser(Target):
                 instance.value.front()
         problem, config = self.problem_of(_WARM_UP_PROBLEM), self.space.default
         brief = self.with_options({"evaluations": 2 * self.least_evaluations(problem, config)})
-        measure(brief._run(problem, config, 1), objectives, {}, sp_points=1)
+        run = brief._run(problem, config, 1)
+        X = np.linspace(problem.lower, problem.upper, 8)  # enough points to be thinned
+        measure(replace(run, X=X, F=problem.evaluate(X)), objectives, {}, sp_points=4)
 
     def run(self, call: Call) -> dict[str, float]:
         run = self._run(call.instance.value, call.config, call.seed)
@@ -189,5 +191,5 @@ class Optimiser(Target):
         start = time.perf_counter()
         X, F, spent = self.runner(problem, config, self.evaluations, seed)
         seconds = time.perf_counter() - start
-        kept = np.flatnonzero(indicators.non_dominated(F)) if len(F) else np.empty(0, np.int64)
+        kept = np.flatnonzero(indicators.non_dominated(F))
         return Run(X.take(kept, axis=0), F.take(kept, axis=0), spent, seconds, config, problem, self)

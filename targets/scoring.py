@@ -65,7 +65,7 @@ def measure(
             volume = indicators.hypervolume(run.F, ref=estimate.get("reference", problem.reference))
             values[name] = volume / estimate.get("best_hv", problem.best_hv)
         elif name == "sp":
-            X = run.X if len(run.X) <= sp_points else indicators.thin(run.X, sp_points)
+            X = run.X if len(run.X) <= sp_points else run.X[indicators.thin(run.X, sp_points)]
             values[name] = indicators.solow_polasky(X)
         else:
             values[name] = indicators.igd_plus(run.F, problem.front())

@@ -1,6 +1,7 @@
 """Sorting inside kernels: by one key, lexicographically, and into non-dominated fronts.
 
 The loops avoid branches that depend on the data, since mispredicting them is what small sorts cost.
+Unsigned indices spare Numba's test for negative ones.
 """
 
 import numpy as np
@@ -8,49 +9,64 @@ import numpy as np
 from moaac.arrays import Floats, Ints
 from moaac.jit import kernel
 
-_BLOCK = 128  # up to here, comparing all pairs with vector instructions beats merging
+_FEW = 12  # so many keys in one bucket are left to insertion
+_HUGE = 1e300
 
 
 @kernel
 def argsort(keys: Floats) -> Ints:
-    """The indices that put the contiguous `keys` in rising order. Equal keys keep their order."""
+    """The indices that put the contiguous `keys` in rising order. Equal keys keep their order.
+
+    Keys are dealt into buckets of equal width, and those of a crowded bucket again. Insertion does the rest.
+    """
     count = keys.size
-    order, codes = np.empty(count, np.int64), np.empty(count, np.int64)
-    spare_order, spare_codes = np.empty(count, np.int64), np.empty(count, np.int64)
+    order, work = np.empty(count, np.int64), np.empty((4, 2 * count + 2), np.int64)
+    dealt, bucket, ends, pending = 0, 1, 2, 3  # the rows of `work`
     for i in range(count):
-        # Integers in the order of the floats. Unlike those, they are in order even with a NaN among them.
-        bits = np.float64(keys[i] + 0.0).view(np.int64)
-        spare_codes[i] = bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)
-        spare_order[i] = 0
+        order[i] = i
+    work[pending, 0], work[pending, 1] = 0, count
+    depth = 2 if count > _FEW else 0
+    while depth:
+        depth -= 2
+        start, size = work[pending, depth], work[pending, depth + 1]
+        low, high = _HUGE, -_HUGE
+        for i in range(size):
+            index = work[dealt, i] = order[np.uint64(start + i)]
+            low, high = min(low, keys[np.uint64(index)]), max(high, keys[np.uint64(index)])
+        low, high = max(low, -_HUGE), min(high, _HUGE)
+        last = 2.0 * size - 1.0
+        scale = last / (high - low)
+        if not 0.0 < scale < np.inf:
+            continue
+        for b in range(2 * size):
+            work[ends, b] = 0
+        for i in range(size):
+            position = (keys[np.uint64(work[dealt, i])] - low) * scale
+            b = work[bucket, i] = int(max(position, 0.0) if position < last else last)
+            work[ends, np.uint64(b)] += 1
+        place = start
+        for b in range(2 * size):
+            held, work[ends, b] = work[ends, b], place
+            if _FEW < held < size:
+                work[pending, depth], work[pending, depth + 1] = place, held
+                depth += 2
+            place += held
+        for i in range(size):
+            at = np.uint64(work[bucket, i])
+            order[np.uint64(work[ends, at])] = work[dealt, i]
+            work[ends, at] += 1
 
-    width = count
-    while width > _BLOCK:
-        width = (width + 1) // 2
-    for start in range(0, count, max(width, 1)):
-        block = spare_codes[start : start + width]
-        descents = 0
-        for i in range(block.size - 1):
-            descents += block[i + 1] < block[i]
-        for i in range(block.size):
-            code, place = block[i], start if descents else start + i
-            for j in range(block.size if descents else 0):
-                place += block[j] < code
-            ties = spare_order[place]
-            spare_order[place] = ties + 1
-            order[place + ties], codes[place + ties] = start + i, code
-
-    while width < count:
-        for start in range(0, count, 2 * width):
-            middle, end = min(start + width, count), min(start + 2 * width, count)
-            left, right = start, middle
-            for place in range(start, end):
-                take_right = left == middle or (right < end and codes[right] < codes[left])
-                source = right if take_right else left
-                spare_order[place], spare_codes[place] = order[source], codes[source]
-                right += take_right
-                left += not take_right
-        order, spare_order, codes, spare_codes = spare_order, order, spare_codes, codes
-        width *= 2
+    largest = -np.inf
+    for i in range(count):
+        index = order[i]
+        key = keys[np.uint64(index)]
+        if key < largest:
+            place = i
+            while place > 0 and key < keys[np.uint64(order[place - 1])]:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place] = index
+        largest = max(largest, key)
     return order
 
 
@@ -59,10 +75,10 @@ def order_by(A: Floats, rows: Ints, column: int) -> Ints:
     """The `rows` of A, by rising value in one column. Equal values keep their order."""
     keys = np.empty(rows.size)
     for i in range(rows.size):
-        keys[i] = A[rows[i], column]
+        keys[i] = A[np.uint64(rows[i]), column]
     order = argsort(keys)
     for i in range(rows.size):
-        order[i] = rows[order[i]]
+        order[i] = rows[np.uint64(order[i])]
     return order
 
 
@@ -79,19 +95,23 @@ def precedes(F: Floats, a: int, b: int) -> bool:
 def lexsort(F: Floats) -> Ints:
     """The rows of F (count, n_obj) by the first column, then the second, and so on. Stable."""
     count = F.shape[0]
-    order = np.empty(count, np.int64)
+    keys = np.empty(count)
     for i in range(count):
-        order[i] = i
-    order = order_by(F, order, np.int64(0))
-    # Ties in the first column are usually few, and insertion settles them.
+        keys[i] = F[i, 0]
+    order = argsort(keys)
+    # Insertion settles ties in the first column, unless there are many that are out of order.
     moves = 0
     for i in range(1, count):
-        row, place = order[i], i
-        while place > 0 and moves < 8 * count and precedes(F, row, order[place - 1]):
-            order[place] = order[place - 1]
-            place -= 1
-            moves += 1
-        order[place] = row
+        row, before, place = np.uint64(order[i]), np.uint64(order[i - 1]), i
+        differs = False
+        for k in range(1, F.shape[1]):
+            differs |= F[row, k] < F[before, k]
+        if differs & (keys[row] == keys[before]):
+            while place > 0 and moves < 8 * count and precedes(F, np.int64(row), order[place - 1]):
+                order[place] = order[place - 1]
+                place -= 1
+                moves += 1
+            order[place] = row
     if moves >= 8 * count:
         for column in range(F.shape[1] - 1, -1, -1):
             order = order_by(F, order, column)
@@ -115,20 +135,22 @@ def front_ranks(F: Floats, order: Ints) -> Ints:
 
 @kernel
 def _rank_two_objectives(F: Floats, order: Ints, ranks: Ints) -> None:
-    lowest = np.empty(order.size)  # each front's least second objective so far; rising
-    fronts, rank, last_first, last_second = 0, 0, np.nan, np.nan
+    lowest = np.empty(order.size + 4)  # each front's least second objective so far; rising
+    lowest[0] = lowest[1] = lowest[2] = lowest[3] = np.nan
+    fronts, rank, last_first, last_second = 4, 0, np.nan, np.nan
     for i in range(order.size):
-        row = order[i]
+        row = np.uint64(order[i])
         first, second = F[row, 0], F[row, 1]
-        place, span = 0, fronts
-        while span > 8:
-            half = span // 2
-            place += half * (lowest[place + half - 1] <= second)
-            span -= half
-        for front in range(place, place + span):
-            place += lowest[front] <= second
-        rank = rank if (first == last_first) & (second == last_second) else place
-        ranks[row], lowest[rank] = rank, second
+        place = (lowest[0] <= second) + (lowest[1] <= second) + (lowest[2] <= second)
+        if lowest[3] <= second:
+            place, span = 3, fronts - 3
+            while span > 1:
+                half = span // 2
+                place += half * (lowest[np.uint64(place + half)] <= second)
+                span -= half
+            place += 1
+        rank += (place - rank) * ((first != last_first) | (second != last_second))
+        ranks[row], lowest[np.uint64(rank)] = rank, second
         fronts = max(fronts, rank + 1)
         last_first, last_second = first, second
 

@@ -9,6 +9,7 @@ from moaac.arrays import Floats
 from moaac.jit import kernel
 from moaac.space import Categorical, Config, Real, Space
 from moaac.targets.counter import Counter, evaluate, remaining
+from moaac.targets.extents import column_range
 from moaac.targets.gradients import Probes, forward_jacobian, new_probes
 from moaac.targets.higa_hypervolume import hypervolume_slopes
 from moaac.targets.higa_steering import MODES, NDS, draw_preferences, steer
@@ -165,9 +166,7 @@ def _beyond(F: Floats, reference: Floats) -> Floats:
     """
     corner = np.empty(F.shape[1])
     for k in range(F.shape[1]):
-        best, worst = np.inf, -np.inf
-        for i in range(F.shape[0]):
-            best, worst = min(best, F[i, k]), max(worst, F[i, k])
+        best, worst = column_range(F, k)
         corner[k] = max(reference[k], worst + (worst - best if worst > best else max(abs(worst), 1.0)))
     return corner
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from moaac.arrays import Floats, Ints
 from moaac.jit import inlined, kernel
+from moaac.targets.extents import column_range
 from moaac.targets.moead_keys import LAST_KEY, key_of, row_of
 from moaac.targets.moead_neighbours import Rows
 
@@ -33,9 +34,7 @@ def scale(F: Floats) -> Floats:
     count, n_obj = F.shape
     Y = np.empty((count, n_obj + 1))
     for k in range(n_obj):
-        low, high = np.inf, -np.inf
-        for i in range(count):
-            low, high = min(low, F[i, k]), max(high, F[i, k])
+        low, high = column_range(F, k)
         factor = 1.0 / max(high - low, 1e-300)
         for i in range(count):
             Y[i, k] = (F[i, k] - low) * factor + _EPSILON

@@ -25,4 +25,4 @@ def row_of(key: int) -> int:
 @kernel
 def value_of(key: int) -> float:
     """The value, rounded up."""
-    return np.int64(key | NO_ROW).view(np.float64)  # type: ignore[return-value]
+    return np.int64(key | NO_ROW).view(np.float64)

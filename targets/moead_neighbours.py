@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from moaac.arrays import Floats, Ints
 from moaac.jit import kernel
+from moaac.targets.extents import column_range
 from moaac.targets.moead_keys import key_of, row_of, value_of
 from moaac.targets.randomness import Random, uniform
 from moaac.targets.sorting import order_by
@@ -67,9 +68,7 @@ def _along_widest(points: Floats) -> tuple[Ints, Floats, Floats]:
     count, n = points.shape
     widest, extent = n - 1, 0.0
     for j in range(n):
-        low, high = np.inf, -np.inf
-        for i in range(count):
-            low, high = min(low, points[i, j]), max(high, points[i, j])
+        low, high = column_range(points, j)
         if high - low > extent:
             widest, extent = j, high - low
     order, columns = np.empty(count, np.int64), np.empty((n, count))

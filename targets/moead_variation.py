@@ -6,6 +6,7 @@ import numpy as np
 
 from moaac.arrays import Floats
 from moaac.jit import kernel
+from moaac.targets.extents import column_range
 from moaac.targets.moead_neighbours import Rows
 from moaac.targets.operators import polynomial_mutation, sbx_child
 from moaac.targets.randomness import Random, below, uniform
@@ -16,12 +17,10 @@ _LEAST_GAP = 1e-6  # closer parent values are not crossed
 @kernel
 def bounds_of(V: Floats) -> tuple[Floats, Floats]:
     """The bounds for `sbx` and `polymut`: the unit cube, or the box around V if V has left the cube."""
-    count, n_var = V.shape
+    n_var = V.shape[1]
     lower, upper, outside = np.empty(n_var), np.empty(n_var), False
     for j in range(n_var):
-        low, high = np.inf, -np.inf
-        for i in range(count):
-            low, high = min(low, V[i, j]), max(high, V[i, j])
+        low, high = column_range(V, j)
         lower[j], upper[j] = low, high + _LEAST_GAP
         outside |= (low < 0.0) | (high > 1.0)
     for j in range(0 if outside else n_var):

@@ -13,8 +13,11 @@ def front_of(costs: Floats) -> Ints:
     """The positions of the non-dominated rows. Of equal rows, the first stays."""
     if costs.shape[1] == 1:
         return np.argmin(costs, axis=0)
-    first = np.sort(np.unique(costs, axis=0, return_index=True)[1])
-    return first[moocore.is_nondominated(costs[first])]
+    weakly = np.flatnonzero(moocore.is_nondominated(costs, keep_weakly=True))
+    first = {
+        row: at for at, row in reversed(list(zip(weakly, map(tuple, costs[weakly].tolist()), strict=True)))
+    }
+    return np.sort(list(first.values()))
 
 
 def best_subset(costs: Floats, size: int) -> Ints:

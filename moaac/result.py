@@ -48,10 +48,10 @@ class Result:
         own_trials = [trial for trial in stored.trials if trial.phase in ("search", "imported")]
         self.statuses = Counter(trial.status for trial in own_trials if trial.phase == "search")
         measurements = Measurements(own_trials, signs_of(self.objectives))
-        front, self.pairs = measurements.front(stored.incumbents)
+        default_id = next((at for at, each in enumerate(self.configs) if each == self.space.default), -1)
+        front, self.pairs = measurements.front(stored.incumbents, default_id)
         self.broken_instances = measurements.broken_instances
         self.incumbents = [self._incumbent(each) for each in front]
-        default_id = next((at for at, each in enumerate(self.configs) if each == self.space.default), -1)
         default = measurements.beside(default_id, self.pairs)
         self.default = None if default is None else self._incumbent(default)
 

@@ -11,6 +11,7 @@ from moaac.pareto import front_of
 from moaac.store import StoredTrial
 
 NamedPair = tuple[str | None, int]
+_FAIR_PAIRS = 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Measurements:
         measured = np.array([trial.values for trial in trials if trial.values is not None])
         self._worst = (measured * signs).max(axis=0) * signs if len(measured) else None
 
-    def front(self, nominees: Sequence[int]) -> tuple[list[Measurement], list[NamedPair]]:
+    def front(self, nominees: Sequence[int], default: int) -> tuple[list[Measurement], list[NamedPair]]:
         """The non-dominated nominees, best in the first objective first, and the pairs that they share.
 
         One that has ever failed is dropped, unless all have. With no nominee, as early in a search, the
@@ -59,6 +60,10 @@ class Measurements:
             if shared:
                 members.append(config)
                 pairs = shared
+        # A few more shared pairs are worth less than a fair comparison with the default.
+        with_default = [pair for pair in pairs if pair in self._values.get(default, ())]
+        if len(with_default) >= min(max(len(pairs) / 2, _FAIR_PAIRS), len(pairs)):
+            pairs = with_default
         measured = [self._measure(config, pairs) for config in members]
         costs = np.array([each.means for each in measured]) * self._signs
         return [measured[at] for at in sorted(front_of(costs), key=lambda at: tuple(costs[at]))], pairs

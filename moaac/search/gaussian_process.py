@@ -1,4 +1,8 @@
-"""A Gaussian process over configurations: Matérn 5/2, with one lengthscale per parameter."""
+"""A Gaussian process over configurations.
+
+Its kernel is a Matérn 5/2 plus a sum of one quadratic per parameter, which carries main effects far
+in large spaces. Both share one lengthscale per parameter.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,18 +10,29 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import strmm
+from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dlauum, dpotrf, dpotrs, dtrtri
 
 from moaac.arrays import Floats, Ints
-from moaac.search.settings import SETTINGS
 from moaac.space import Space
 
+LENGTHSCALE = 0.6
+STEPS = 12
+TRENDS = 1.0
 _MEAN_VARIANCE = 4.0  # the prior of the constant mean, for values of unit spread
-_JITTER = 1e-6
-# Priors and bounds of the logarithms of amplitude, nugget and noise.
-_CENTRES, _WIDTHS = np.array([0.5, -4.0, -2.0]), np.array([1.5, 2.0, 3.0])
-_BOUNDS = [(-5.0, 6.0), (-12.0, 1.0), (-11.0, 2.0)]
+_JITTER = 1e-8
+# After the lengthscales come these variances. Each has a log-normal prior: centre, width and bounds.
+_AMPLITUDE, _ADDITIVE, _NUGGET, _NOISE, _OWN, _ALIKE = range(-6, 0)
+_PRIORS = np.array(
+    [
+        [0.0, 1.5, -6.0, 6.0],
+        [-1.5, 1.5, -8.0, 4.0],
+        [-4.0, 2.0, -12.0, 1.0],
+        [-2.0, 3.0, -11.0, 2.0],
+        [-2.5, 1.5, -9.0, 3.0],
+        [-2.5, 1.5, -9.0, 3.0],
+    ]
+)
 
 
 class Embedding:
@@ -36,46 +51,60 @@ class Embedding:
         self._columns = np.repeat(categorical, widths)
         self._choices = np.arange(widths.sum()) - np.repeat(np.cumsum(widths) - widths, widths)
         self._heights = np.repeat(np.where(sizes == 2, 1.0, math.sqrt(0.5)), widths)
+        self._usual = space.encode(space.default)[self._columns] == self._choices
         self._even = 1.0 / np.repeat(sizes, widths)
-        self.n_parameters = int(free.sum())
+        self.n_parameters, self.n_numeric = int(free.sum()), len(self._numeric)
         self.owners: Ints = np.concatenate(
-            [np.arange(len(self._numeric)), len(self._numeric) + np.repeat(np.arange(len(sizes)), widths)]
+            [np.arange(self.n_numeric), self.n_numeric + np.repeat(np.arange(len(sizes)), widths)]
         )
 
     def __call__(self, rows: Floats) -> Floats:
+        """The numbers and the choices; then, for the quadratics alone, the numbers' squares and two trends.
+
+        The trends, distance from the middle and from the default, let all parameters share evidence.
+        """
         numbers, codes = rows[:, self._numeric], rows[:, self._columns]
-        numbers = np.where(np.isnan(numbers), self._defaults, numbers)
-        choices = np.where(np.isnan(codes), self._even, codes == self._choices) * self._heights
-        return np.concatenate([numbers - 0.5, choices], axis=1)
+        numbers = np.where(np.isnan(numbers), self._defaults, numbers) - 0.5
+        choices = np.where(np.isnan(codes), 0.0, (codes == self._choices) - self._even) * self._heights
+        squares = 3 * (numbers**2 - 1 / 12)
+        usual = choices @ (self._usual - self._even) - np.abs(numbers + 0.5 - self._defaults).sum(axis=1)
+        trends = TRENDS * np.column_stack([squares.sum(axis=1), usual + 0.3 * self.n_numeric])
+        return np.concatenate([numbers, choices, squares, 0.5 * trends], axis=1)
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """Hyper-parameters as logarithms: a lengthscale per parameter, then amplitude, nugget and noise.
-
-    The nugget is what is peculiar to one configuration; the noise is that of one trial.
-    """
+    """Hyper-parameters as logarithms. The nugget is peculiar to one configuration, the noise to one trial."""
 
     logs: Floats
-    owners: Ints
+    owners: Ints  # the parameter behind each column of a point
+    width: int  # how many columns count towards distances
 
     @classmethod
     def prior(cls, embedding: Embedding) -> "Kernel":
         # Lengthscales grow with the root of the dimension, so that typical points stay correlated.
-        typical = math.log(SETTINGS.lengthscale * math.sqrt(max(embedding.n_parameters, 1)))
-        return cls(np.concatenate([np.full(embedding.n_parameters, typical), _CENTRES]), embedding.owners)
+        typical = math.log(LENGTHSCALE * math.sqrt(max(embedding.n_parameters, 1)))
+        logs = np.concatenate([np.full(embedding.n_parameters + 2, typical), _PRIORS[:, 0]])
+        owners = np.concatenate(
+            [embedding.owners, np.arange(embedding.n_numeric), embedding.n_parameters + np.arange(2)]
+        )
+        return cls(logs, owners, len(embedding.owners))
 
     @property
     def amplitude(self) -> float:
-        return math.exp(self.logs[-3])
+        return math.exp(self.logs[_AMPLITUDE])
+
+    @property
+    def additive(self) -> float:
+        return math.exp(self.logs[_ADDITIVE])
 
     @property
     def nugget(self) -> float:
-        return math.exp(self.logs[-2]) + _JITTER * self.amplitude
+        return math.exp(self.logs[_NUGGET]) + _JITTER * (self.amplitude + 100 * self.additive)
 
     @property
     def noise(self) -> float:
-        return math.exp(self.logs[-1])
+        return math.exp(self.logs[_NOISE])
 
     def scaled(self, points: Floats) -> Floats:
         return points * (math.sqrt(5.0) * np.exp(-self.logs[self.owners]))
@@ -83,10 +112,16 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Noise:
-    """The errors of the values: `kernel.noise * shares` on the diagonal, plus a known covariance."""
+    """How the values err.
+
+    `kernel.noise * shares` is on the diagonal, and `known` is a further covariance. `overlaps` says how
+    far two values come from the same instances, and from alike ones: each instance responds to the
+    parameters in a way of its own, so those errors are alike for alike configurations.
+    """
 
     shares: Floats
     known: Floats | float = 0.0
+    overlaps: Floats | None = None  # (2, n, n)
 
 
 def _distances(left: Any, right: Any) -> Any:
@@ -96,9 +131,9 @@ def _distances(left: Any, right: Any) -> Any:
     return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
-def _matern(distances: Any) -> tuple[Any, Any]:
-    """The correlation, and -6 times its derivative by the squared distance. Overwrites `distances`."""
-    decay = np.exp(-distances)
+def _matern(distances: Any, amplitude: float) -> tuple[Any, Any]:
+    """The covariance, and -6 times its derivative by the squared distance. Overwrites `distances`."""
+    decay = np.exp(math.log(amplitude) - distances)
     slope = distances * decay
     distances *= slope
     distances *= 1 / 3
@@ -113,8 +148,16 @@ class Process:
     def __init__(self, kernel: Kernel, points: Floats, noise: Noise) -> None:
         self.kernel, self.noise = kernel, noise
         self._points = kernel.scaled(points)
-        self._correlation, self._slope = _matern(_distances(self._points, self._points))
-        covariance = kernel.amplitude * self._correlation + noise.known
+        near = self._points[:, : kernel.width]
+        self._local, self._slope = _matern(_distances(near, near), kernel.amplitude)
+        self._signal = self._points @ (kernel.additive * self._points.T)
+        self._signal += self._local
+        self._spread: Any = 1.0
+        if noise.overlaps is not None:
+            self._spread = np.einsum("k,kij->ij", np.exp(kernel.logs[_OWN:]), noise.overlaps)
+            self._spread += 1.0
+        covariance = self._signal * self._spread
+        covariance += noise.known
         covariance += _MEAN_VARIANCE
         covariance.flat[:: len(points) + 1] += kernel.nugget + kernel.noise * noise.shares
         self._factor, failed = dpotrf(covariance.T, lower=True, overwrite_a=True)
@@ -125,10 +168,6 @@ class Process:
     def _whitener(self) -> Floats:
         return dtrtri(self._factor, lower=True)[0]
 
-    @cached_property
-    def _single(self) -> tuple[Any, Any]:
-        return self._points.astype(np.float32), self._whitener.astype(np.float32)
-
     def solve(self, values: Floats) -> Floats:
         return dpotrs(self._factor, values, lower=True)[0]
 
@@ -137,45 +176,52 @@ class Process:
 
     def smooth_part(self, weights: Floats) -> Floats:
         """The mean at the observed points without their nuggets, where `weights = solve(values)`."""
-        return self.kernel.amplitude * (self._correlation @ weights) + _MEAN_VARIANCE * weights.sum()
+        return self._signal @ weights + _MEAN_VARIANCE * weights.sum()
 
-    def observed(self, weights: Floats, which: Ints) -> Floats:
+    def observed(self, which: Ints) -> Floats:
         """The standard deviation at some of the observed points."""
-        kernel = self.kernel
-        columns = kernel.amplitude * self._correlation[:, which] + _MEAN_VARIANCE
-        columns[which, np.arange(len(which))] += kernel.nugget
-        explained = np.square(self.whiten(columns)).sum(axis=0)
-        return np.sqrt(np.maximum(kernel.amplitude + _MEAN_VARIANCE + kernel.nugget - explained, 0.0))
+        columns = self._signal[:, which] + _MEAN_VARIANCE
+        own = (which, np.arange(len(which)))
+        columns[own] += self.kernel.nugget
+        return np.sqrt(np.maximum(columns[own] - np.square(self.whiten(columns)).sum(axis=0), 0.0))
 
     def predict(self, weights: Floats, points: Floats) -> tuple[Floats, Floats]:
-        """Mean and standard deviation at new points. Single precision is ample to rank candidates."""
-        kernel = self.kernel
-        observed, whitener = self._single
-        cross = _matern(_distances(kernel.scaled(points).astype(np.float32), observed))[0]
-        cross *= kernel.amplitude
+        """Mean and standard deviation at new points."""
+        kernel, observed = self.kernel, self._points
+        new = kernel.scaled(points)
+        cross = _matern(_distances(new[:, : kernel.width], observed[:, : kernel.width]), kernel.amplitude)[0]
+        cross += (kernel.additive * new) @ observed.T
         means = cross @ weights + _MEAN_VARIANCE * weights.sum()
         cross += _MEAN_VARIANCE
-        white = strmm(1.0, whitener, cross.T, lower=True, overwrite_b=True)
-        left = kernel.amplitude + _MEAN_VARIANCE - np.einsum("ij,ij->j", white, white, dtype=float)
-        return means, np.sqrt(np.maximum(left, 0.0) + kernel.nugget)
+        white = dtrmm(1.0, self._whitener, cross.T, lower=True, overwrite_b=True)
+        prior = kernel.amplitude + _MEAN_VARIANCE + kernel.additive * np.einsum("ij,ij->i", new, new)
+        return means, np.sqrt(np.maximum(prior - np.einsum("ij,ij->j", white, white), 0.0) + kernel.nugget)
 
     def evidence(self, values: Floats) -> tuple[float, Floats]:
         """The negative log marginal likelihood, and its gradient by `kernel.logs`."""
-        kernel, weights = self.kernel, self.solve(values)
+        kernel, points, weights = self.kernel, self._points, self.solve(values)
         lower = dlauum(self._whitener, lower=True)[0]
         surprise = lower + lower.T
         surprise.flat[:: len(values) + 1] /= 2
         surprise -= np.outer(weights, weights)
-        diagonal = surprise.diagonal().copy()
-        by_amplitude = kernel.amplitude * np.vdot(surprise, self._correlation)
+
+        gradient = np.zeros(len(kernel.logs))
+        gradient[_NUGGET] = math.exp(kernel.logs[_NUGGET]) * surprise.trace()
+        gradient[_NOISE] = kernel.noise * surprise.diagonal() @ self.noise.shares
+        if self.noise.overlaps is not None:
+            by_overlap = self.noise.overlaps.reshape(2, -1) @ (surprise * self._signal).ravel()
+            gradient[_OWN:] = np.exp(kernel.logs[_OWN:]) * by_overlap
+            surprise *= self._spread
+        gradient[_AMPLITUDE] = np.vdot(surprise, self._local)
+        by_column = kernel.additive * np.einsum("ij,ij->j", points, surprise @ points)
+        gradient[_ADDITIVE] = by_column.sum()
+        by_column *= -2
         surprise *= self._slope
-        points = self._points
-        by_column = surprise.sum(axis=1) @ points**2 - np.einsum("ij,ij->j", points, surprise @ points)
-        by_length = np.bincount(kernel.owners, by_column, len(kernel.logs) - 3) * (2 * kernel.amplitude / 3)
-        by_nugget = math.exp(kernel.logs[-2]) * diagonal.sum()
-        by_noise = kernel.noise * diagonal @ self.noise.shares
-        loss = 0.5 * values @ weights + np.log(self._factor.diagonal()).sum()
-        return loss, 0.5 * np.concatenate([by_length, [by_amplitude, by_nugget, by_noise]])
+        near = points[:, : kernel.width]
+        by_distance = surprise.sum(axis=1) @ near**2 - np.einsum("ij,ij->j", near, surprise @ near)
+        by_column[: kernel.width] += by_distance * (2 / 3)
+        gradient += np.bincount(kernel.owners, by_column, len(gradient))
+        return 0.5 * values @ weights + np.log(self._factor.diagonal()).sum(), 0.5 * gradient
 
 
 def fit_kernel(
@@ -185,25 +231,25 @@ def fit_kernel(
     values: Floats,
     noise: Noise,
     replicates: tuple[float, float] = (0.0, 0.0),
-    steps: int = 15,
+    steps: int = STEPS,
 ) -> Kernel:
     """The most probable hyper-parameters.
 
-    `replicates` is further evidence on the noise: a sum of squared errors, and its degrees of freedom.
+    `replicates` is further evidence on the noise: an estimate of its variance, and the degrees of freedom.
     """
     from scipy.optimize import minimize
 
-    squares, freedom = replicates
-    lengths = len(start.logs) - 3
-    widths = np.concatenate([np.full(lengths, SETTINGS.lengthscale_width), _WIDTHS])
+    variance, freedom = replicates
+    lengths = len(start.logs) - len(_PRIORS)
+    widths = np.concatenate([np.full(lengths, 1.0), _PRIORS[:, 1]])
 
     def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
-        kernel = Kernel(logs, start.owners)
+        kernel = Kernel(logs, start.owners, start.width)
         loss, gradient = Process(kernel, points, noise).evidence(values)
         strain = (logs - prior.logs) / widths
         gradient += strain / widths
-        gradient[-1] += 0.5 * (freedom - squares / kernel.noise)
-        loss += 0.5 * (strain @ strain + freedom * logs[-1] + squares / kernel.noise)
+        gradient[_NOISE] += 0.5 * freedom * (1 - variance / kernel.noise)
+        loss += 0.5 * (strain @ strain + freedom * (logs[_NOISE] + variance / kernel.noise))
         # Per point, so that the optimiser's first step is of a sensible length.
         return loss / len(values), gradient / len(values)
 
@@ -212,7 +258,7 @@ def fit_kernel(
         start.logs,
         jac=True,
         method="L-BFGS-B",
-        bounds=[(-3.5, 6.0)] * lengths + _BOUNDS,
+        bounds=[(-3.5, 6.0)] * lengths + _PRIORS[:, 2:].tolist(),
         options={"maxfun": steps, "maxiter": steps, "maxls": 4, "ftol": 1e-4},
     )
-    return Kernel(found.x, start.owners)
+    return Kernel(found.x, start.owners, start.width)

@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.search.settings import SETTINGS
 
+KNEES = (math.inf, 2.0, 0.5)  # in units of the spread of the better trials
+LOGARITHMS = (0, 1, -1)
+_CAUTION = 4.0  # on the doubt about an instance's spread, since errors are rarely normal
 _TINY = 1e-9
 
 
@@ -25,14 +27,14 @@ class Shape:
         signed = costs * self.logarithm
         return not self.logarithm or (signed.min() >= 0 and signed.max() > 0)
 
-    def linearise(self, costs: Floats) -> tuple[Floats, float]:
-        """The costs, after the logarithm if there is one, and the log of the Jacobian."""
+    def linearise(self, costs: Floats) -> tuple[Floats, float, float]:
+        """The costs, after the logarithm if there is one; what they were divided by; the log of the Jacobian."""
         if not self.logarithm:
             size = float(np.abs(costs).max()) or 1.0  # so that no square overflows
-            return costs / size, -len(costs) * math.log(size)
+            return costs / size, size, -len(costs) * math.log(size)
         signed = costs * self.logarithm
         logs = np.log(signed if signed.min() > 0 else signed + signed[signed > 0].min())
-        return logs * self.logarithm, -logs.sum()
+        return logs * self.logarithm, 1.0, -logs.sum()
 
     def compress(self, standard: Floats) -> Floats:
         if math.isinf(self.knee):
@@ -50,7 +52,7 @@ class Shape:
 
 
 def shapes_for(costs: Floats) -> list[Shape]:
-    shapes = [Shape(logarithm, knee) for logarithm in (0, 1, -1) for knee in SETTINGS.knees]
+    shapes = [Shape(logarithm, knee) for logarithm in LOGARITHMS for knee in KNEES]
     return [shape for shape in shapes if shape.fits(costs)]
 
 
@@ -61,6 +63,7 @@ class Scale:
     shape: Shape
     instances: Ints  # each trial's instance, numbered without gaps
     linear: Floats
+    divisor: float
     linear_jacobian: float
     locations: Floats
     spreads: Floats
@@ -71,7 +74,7 @@ class Scale:
     @classmethod
     def first_guess(cls, shape: Shape, costs: Floats, instances: Ints) -> "Scale":
         """From each instance's quartiles, which supposes that all instances saw alike configurations."""
-        linear, jacobian = shape.linearise(costs)
+        linear, divisor, jacobian = shape.linearise(costs)
         counts = np.bincount(instances)
         ordered, first = linear[np.lexsort((linear, instances))], np.cumsum(counts) - counts
         low, middle, high = (
@@ -79,13 +82,25 @@ class Scale:
             for share in (0.25, 0.5, 0.75)
         )
         spreads = _shrunk(high - low, 2.0 / np.maximum(counts - 1, _TINY))
-        return cls(shape, instances, linear, jacobian, middle, spreads, linear).placed(middle, spreads)
+        return cls(shape, instances, linear, divisor, jacobian, middle, spreads, linear).placed(
+            middle, spreads
+        )
+
+    def carried_to(self, costs: Floats, instances: Ints, places: Ints) -> "Scale":
+        """For other trials. `places` says where their instances stand in this scale; -1 for a new one."""
+        linear, divisor, jacobian = self.shape.linearise(costs)
+        factor, new = self.divisor / divisor, places < 0
+        means = np.bincount(instances, linear) / np.bincount(instances)
+        locations = np.where(new, means, self.locations[places] * factor)
+        spreads = np.where(new, np.exp(np.log(self.spreads).mean()), self.spreads[places]) * factor
+        moved = replace(self, instances=instances, linear=linear, divisor=divisor, linear_jacobian=jacobian)
+        return moved.placed(locations, spreads)
 
     def placed(self, locations: Floats, spreads: Floats) -> "Scale":
         """With these locations and spreads, up to a common shift and factor."""
         standard = (self.linear - locations[self.instances]) / spreads[self.instances]
         ordered = np.sort(standard)
-        low, knee, high = ordered[(np.array([0.1, SETTINGS.knee_quantile, 0.6]) * len(ordered)).astype(int)]
+        low, knee, high = ordered[(np.array([0.1, 0.25, 0.6]) * len(ordered)).astype(int)]
         width = max(high - low, 0.02 * np.abs(standard - knee).mean()) or 1.0
         compressed = self.shape.compress((standard - knee) / width)
         centre, unit = compressed.mean(), compressed.std() or 1.0
@@ -115,7 +130,7 @@ class Scale:
         signal = total(weights * (expected - mean_expected[instances]) ** 2)
         noise = error * self.unit**2 * (counts - 1) + _TINY
         seen = total(weights * (self.linear - mean_cost[instances]) ** 2)
-        doubt = SETTINGS.scale_prior * (noise / (signal + noise) + 0.05) / np.maximum(counts - 1, _TINY)
+        doubt = _CAUTION * (noise / (signal + noise) + 0.05) / np.maximum(counts - 1, _TINY)
         spreads = _shrunk(np.sqrt(seen / (signal + noise)), doubt)
         return self.placed(mean_cost - spreads * mean_expected, spreads)
 

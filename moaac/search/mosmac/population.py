@@ -1,0 +1,107 @@
+"""The incumbents, and the instance-seed pairs that all of them have finished."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from moaac.pareto import best_subset
+from moaac.search.history import History, Pair
+
+
+class Population:
+    """It is ready to be returned after every trial: a change takes effect once its trials have ended."""
+
+    def __init__(self, history: History, objectives: Sequence[int]) -> None:
+        self._history, self._objectives = history, list(objectives)
+        self.capacity = history.max_incumbents if len(objectives) > 1 else 1
+        self.members: list[int] = []
+        self.pairs: list[Pair] = []
+        self._changes: deque[tuple[list[int], list[Pair]]] = deque()
+        self._tried: set[int] = set()
+
+    @property
+    def is_changing(self) -> bool:
+        return bool(self._changes)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the shared pairs are all there are, so that measurement leaves no doubt."""
+        history = self._history
+        return history.deterministic and len(self.pairs) >= history.n_instances - len(history.failures.broken)
+
+    @property
+    def coming_pairs(self) -> list[Pair]:
+        return self._changes[-1][1] if self._changes else self.pairs
+
+    def change_to(self, members: Sequence[int], pairs: Sequence[Pair]) -> list[tuple[int, Pair]]:
+        """Make these the incumbents once they have run on these pairs. Returns the trials that it takes."""
+        self._changes.append((list(members), list(pairs)))
+        self._apply_changes()
+        return [(each, pair) for pair in pairs for each in members if not self._history.has(each, pair)]
+
+    def has_finished(self, config: int, pairs: Sequence[Pair]) -> bool:
+        results = self._history.results[config]
+        return len(results) >= len(pairs) and all(pair in results for pair in pairs)
+
+    def measured(self, configs: Sequence[int]) -> np.ndarray:
+        return np.array([self._history.mean(each, self.pairs) for each in configs])[:, self._objectives]
+
+    def hear(self, config: int, by_measurement: bool, asked: bool) -> None:
+        """After a trial of `config`. Before anything is `asked`, the trials are those of an earlier run."""
+        history = self._history
+        self._tried.add(config)
+        self._apply_changes()
+        broken = history.failures.broken
+        self.pairs = [pair for pair in self.pairs if pair.instance not in broken]
+        self.members = [each for each in self.members if not history.failures.blamed(each)]
+        if (
+            history.deterministic
+            and len(history.costs) == len(self._tried) * history.n_instances
+            and not self.is_exact
+        ):
+            self.pairs = [pair for pair in history.results[config] if pair.instance not in broken]
+            self.choose_by_measurement(sorted(self._tried))
+        elif not history.failures.blamed(config):
+            own = [pair for pair in history.results[config] if pair.instance not in broken]
+            if not self.pairs or (by_measurement and not self.members):
+                self.members, self.pairs = [], own
+            elif not asked and len(own) > len(self.pairs):
+                self._follow(config, own)
+            if by_measurement or self.is_exact:
+                self.choose_by_measurement([*self.members, config])
+
+    def choose_by_measurement(self, configs: Sequence[int]) -> None:
+        blamed = self._history.failures.blamed
+        ready = [
+            each
+            for each in dict.fromkeys(configs)
+            if self.has_finished(each, self.pairs) and not blamed(each)
+        ]
+        if ready and self.pairs:
+            self.members = [ready[at] for at in best_subset(self.measured(ready), self.capacity)]
+
+    def _follow(self, config: int, own: list[Pair]) -> None:
+        """Find an earlier run's shared pairs: its incumbents are the configurations with most trials."""
+        history = self._history
+        veterans = [
+            each for each in self._tried if len(history.results[each]) >= len(self.pairs) and each != config
+        ]
+        shared = max(
+            ([pair for pair in own if pair in history.results[each]] for each in veterans),
+            key=len,
+            default=own,
+        )
+        if len(shared) > len(self.pairs):
+            self.members, self.pairs = [], shared
+            self.choose_by_measurement(veterans)
+
+    def _apply_changes(self) -> None:
+        while self._changes:
+            members, pairs = self._changes[0]
+            members = [each for each in members if not self._history.failures.blamed(each)]
+            if not all(self.has_finished(each, pairs) for each in members):
+                return
+            self._changes.popleft()
+            if members:
+                self.members, self.pairs = members, pairs

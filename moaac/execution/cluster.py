@@ -6,6 +6,7 @@ and its other tasks, and running jobs can be cut, none of which Dask's threads a
 
 import asyncio
 import logging
+import math
 import threading
 import time
 import uuid
@@ -34,13 +35,11 @@ class Cluster:
         self._client = _connect(scheduler) if self._own_client else scheduler
         self._name, self._capacity = f"moaac-{uuid.uuid4().hex}", capacity
         self._running: dict[str, tuple[Any, Future[Any]]] = {}
-        self._threads, self._counted = 0, -_SECONDS_BETWEEN_COUNTS
+        self._threads, self._counted = 1, -math.inf
         try:
             self._check_connection()
             # The scheduler gives a plugin to each worker once, also to those that join later.
             self._client.register_plugin(_PoolPlugin(self._name, parcel))
-            if not self._client.nthreads():
-                _log.warning("The Dask cluster has no workers yet. Trials start as soon as one joins.")
         except BaseException:
             self.close()
             raise
@@ -50,9 +49,12 @@ class Cluster:
         if time.monotonic() - self._counted > _SECONDS_BETWEEN_COUNTS:
             self._check_connection()
             try:
-                self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+                threads = sum(self._client.nthreads().values())
             except OSError as error:
                 raise _lost(error) from error
+            if self._threads and not threads:
+                _log.warning("The Dask cluster has no workers. Trials go on as soon as one joins.")
+            self._threads, self._counted = threads, time.monotonic()
         return self._capacity or self._threads
 
     def submit(self, job: Job) -> Future[Any]:
@@ -145,7 +147,7 @@ class _PoolPlugin(WorkerPlugin):
         elif key in self._wanted:
             self._wanted.remove(key)
             if not self._wanted:
-                seconds = 0.0 if finish == "cancelled" else _IDLE_SECONDS
+                seconds = 0.0 if finish == "released" else _IDLE_SECONDS  # released: nobody waits for it
                 self._idle = asyncio.get_running_loop().call_later(seconds, self._close_pool)
 
     def teardown(self, worker: Any) -> None:

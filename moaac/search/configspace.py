@@ -85,8 +85,19 @@ class Translation:
                 if condition is _NEVER:
                     self._made[name] = None
                 elif condition is not None:
-                    self._conditions[name] = condition
+                    self._conditions[name] = self._told_apart(name, condition)
         return self._made[name]
+
+    def _told_apart(self, name: str, condition: Any) -> Any:
+        """ConfigSpace takes `a or b` for an earlier `a and b`, but not if a part is written twice."""
+        clauses = self._space.conditions
+        others = [each for child, each in self._conditions.items() if clauses[child] != clauses[name]]
+        while isinstance(condition, CS.AndConjunction | CS.OrConjunction) and any(
+            each.equivalent_condition_on_parent(condition) or condition.equivalent_condition_on_parent(each)
+            for each in others
+        ):
+            condition = type(condition)(*condition.components, condition.components[0])
+        return condition
 
     def _new_hyperparameter(self, parameter: Parameter) -> Any:
         if isinstance(parameter, Real | Integer) and self._is_range(parameter):

@@ -8,14 +8,16 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from moaac.api import Search as Search
     from moaac.api import configure as configure
+    from moaac.campaign.held_out import Validation as Validation
+    from moaac.campaign.results import Campaign as Campaign
     from moaac.errors import InputError as InputError
     from moaac.errors import MoaacError as MoaacError
     from moaac.errors import TargetError as TargetError
     from moaac.execution.command import Command as Command
+    from moaac.loading import load as load
     from moaac.problem import Problem as Problem
     from moaac.result import Incumbent as Incumbent
     from moaac.result import Result as Result
-    from moaac.result import load as load
     from moaac.target import Target as Target
 
 # Imported on first use, so that `moaac --help` loads no numerical library.
@@ -28,7 +30,9 @@ _HOMES = {
     "Problem": "moaac.problem",
     "Incumbent": "moaac.result",
     "Result": "moaac.result",
-    "load": "moaac.result",
+    "load": "moaac.loading",
+    "Campaign": "moaac.campaign.results",
+    "Validation": "moaac.campaign.held_out",
     "Search": "moaac.api",
     "Target": "moaac.target",
 }

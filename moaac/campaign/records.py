@@ -1,0 +1,111 @@
+"""How a campaign lies in the store.
+
+Each search is an ordinary one. Each target has one more record per fold, which holds the `select` and
+`validate` trials of all configurators, so that a configuration runs on a pair only once. The plan and
+the selections are JSON notes.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from moaac.store import Store
+
+LAST_FIT = 0  # the fold that trains on all instances; the others count from 1
+PLAN, VALIDATION, ORIGIN = "campaign", "validation", "origin"  # a fold's note has its record's name
+# A fold's note holds while these entries of the plan stay the same.
+_BASIS = ("configurators", "searches", "trials", "selection_seeds", "validation_seeds")
+_ROWS_AT_ONCE = 50_000
+
+
+class Key(NamedTuple):
+    """A search of a campaign or, with no configurator, a fold's record."""
+
+    target: str
+    configurator: str | None
+    fold: int
+    search: int = 0  # counts from 1
+
+    @property
+    def name(self) -> str:
+        fold = "last-fit" if self.fold == LAST_FIT else f"fold{self.fold}"
+        if self.configurator is None:
+            return f"{self.target}/{fold}"
+        return f"{self.target}/{fold}/{self.configurator}/{self.search}"
+
+
+class Tally(NamedTuple):
+    trials: int = 0
+    failures: int = 0
+    seconds: float = 0.0
+
+
+def fold_keys(plan: Mapping[str, Any]) -> list[Key]:
+    """Targets take turns, so that the pace so far says how long the rest will take."""
+    folds = [*range(1, plan["folds"] + 1), LAST_FIT]
+    return [Key(target, None, fold) for fold, target in product(folds, plan["targets"])]
+
+
+def search_keys(plan: Mapping[str, Any], fold: Key) -> list[Key]:
+    pairs = product(plan["configurators"], range(1, plan["searches"] + 1))
+    return [fold._replace(configurator=configurator, search=search) for configurator, search in pairs]
+
+
+def basis_of(plan: Mapping[str, Any]) -> dict[str, Any]:
+    return {entry: plan[entry] for entry in _BASIS}
+
+
+def finished_folds(store: Store, plan: Mapping[str, Any]) -> dict[Key, dict[str, Any]]:
+    """The note of each fold that has been selected and tested as the plan now asks."""
+    notes = {key: read_note(store, key.name) for key in fold_keys(plan)}
+    return {key: note for key, note in notes.items() if note and note["basis"] == basis_of(plan)}
+
+
+def read_note(store: Store, name: str) -> Any:
+    with store.transaction() as db:
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
+            return None
+        found = db.execute("SELECT note FROM notes WHERE name = ?", [name]).fetchone()
+    return found and json.loads(found[0])
+
+
+def write_note(store: Store, name: str, note: Any) -> None:
+    with store.transaction() as db:
+        db.execute("CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, note TEXT NOT NULL)")
+        db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(note)])
+
+
+def endings(store: Store) -> dict[str, tuple[str, int]]:
+    """Why each search stopped, and its number of incumbents."""
+    with store.transaction() as db:
+        rows = db.execute("SELECT name, stopped, incumbents FROM searches").fetchall()
+    return {name: (stopped, len(json.loads(incumbents))) for name, stopped, incumbents in rows}
+
+
+def tallies(store: Store) -> dict[str, Tally]:
+    """The trials that have run, by search or record."""
+    with store.transaction() as db:
+        rows = db.execute(
+            "SELECT name, trials, failures, seconds FROM searches JOIN ("
+            " SELECT search, count(*) trials, sum(status != 'ok') failures, sum(seconds) seconds"
+            " FROM trials WHERE phase != 'imported' GROUP BY search) ON search = id"
+        ).fetchall()
+    return {name: Tally(*tally) for name, *tally in rows}
+
+
+def trial_rows(store: Store, names: Sequence[str], phase: str | None) -> Iterator[list[tuple[Any, ...]]]:
+    """The trials of these searches in batches. A row starts with the search's position in `names`."""
+    batch: list[tuple[Any, ...]] = []
+    with store.transaction() as db:
+        for position, name in enumerate(names):
+            batch += db.execute(
+                "SELECT ?1, phase, config_id, instance, seed, status, seconds, message, objectives"
+                " FROM trials WHERE search = (SELECT id FROM searches WHERE name = ?2)"
+                " AND (?3 IS NULL OR phase = ?3) ORDER BY position",
+                [position, name, phase],
+            )
+            if len(batch) >= _ROWS_AT_ONCE:
+                yield batch
+                batch = []
+    yield batch

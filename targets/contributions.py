@@ -12,15 +12,18 @@ import numpy as np
 
 from moaac.arrays import Floats, Ints
 from moaac.jit import kernel
+from moaac.targets.bare import bare
 from moaac.targets.randomness import Random, below
 
 VOLUME, _EXACT, _CORNER = range(3)
 UNKNOWN = -1.0
 
 
-@kernel
-def least_area(rng: Random, V: Floats, front: Ints, size: int, offset: float, ties: Ints) -> int:
-    """For two objectives: its place in `front[:size]`, with ties broken at random. Overwrites `ties`."""
+@bare
+def least_area(
+    rng: Random, V: Floats, front: Ints, size: int, offset: float, ties: Ints
+) -> tuple[int, float]:
+    """For two objectives: its place in `front[:size]`, and its area. Ties are broken at random, in `ties`."""
     first, last = front[0], front[size - 1]
     right_edge = V[0, last] + offset * (V[0, last] - V[0, first])
     top = V[1, first] + offset * (V[1, first] - V[1, last])
@@ -36,7 +39,7 @@ def least_area(rng: Random, V: Floats, front: Ints, size: int, offset: float, ti
             least, ties[tied] = area, i
             tied += 1
         left, top, bottom = right, bottom, V[1, following]
-    return ties[below(rng, tied)]
+    return ties[below(rng, tied)], least
 
 
 @kernel
@@ -84,7 +87,7 @@ def least_volume(rng: Random, V: Floats, front: Ints, offset: float, ledger: Flo
     return ties[below(rng, tied)] if tied else below(rng, size)  # none only if the volumes overflow
 
 
-@kernel
+@bare
 def forget_around(V: Floats, row: int, ledger: Floats, forgotten: Ints, copies: Floats) -> int:
     """Forget the volumes that change as `row` joins or leaves a front, and return their number.
 

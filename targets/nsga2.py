@@ -121,19 +121,23 @@ def assign_crowding(F: Floats, front: Ints, normalised: bool, crowding: Floats) 
         crowding[first] = crowding[last] = np.inf
 
 
-def pilot_front(problem: "Problem", evaluations: int) -> Floats:
-    """The front that the paper's own settings reach. They do not depend on the objectives' units."""
-    config = {
+def paper_settings(n_var: int) -> Config:
+    """NSGA-II as its authors ran it."""
+    return {
         "mating": "tournament",
         "crowding": "normalised",
         "p_recombination": 0.9,
         "recSBX_eta": 20,
         "recSBX_p": 0.5,
         "p_mutation": 1,
-        "mutPolynomial_p": 1 / problem.n_var,
+        "mutPolynomial_p": 1 / n_var,
         "mutPolynomial_eta": 20,
     }
-    budget = max(evaluations, SPACE.default["mu"])
+
+
+def pilot_front(problem: "Problem", evaluations: int) -> Floats:
+    """The front that the paper's settings reach. They do not depend on the objectives' units."""
+    config, budget = paper_settings(problem.n_var), max(evaluations, SPACE.default["mu"])
     return TARGET.with_options({"evaluations": budget}).solve(problem, config, seed=0).F
 
 

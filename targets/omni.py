@@ -10,6 +10,7 @@ import numpy as np
 from moaac.arrays import Floats, Ints
 from moaac.jit import kernel
 from moaac.space import Categorical, Config, Real, Space
+from moaac.targets.bare import bare
 from moaac.targets.counter import Counter, evaluate, remaining
 from moaac.targets.operators import polynomial_mutation, sbx_twins
 from moaac.targets.optimiser import Compiled, Optimiser, population_size
@@ -276,7 +277,7 @@ def pair_with_nearest(X: Floats, entrants: Ints) -> None:
             scaled[j, nearest] = scaled[j, at + 1]
 
 
-@kernel
+@bare
 def _breed(
     rng: Random, X: Floats, mates: Ints, children: Floats, lower: Floats, upper: Floats, how: Settings
 ) -> None:

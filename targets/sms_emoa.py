@@ -11,6 +11,7 @@ import numpy as np
 from moaac.arrays import Floats, Ints
 from moaac.jit import kernel
 from moaac.space import Config, Real, Space
+from moaac.targets.bare import bare
 from moaac.targets.contributions import UNKNOWN, VOLUME, forget_around, least_area, least_volume
 from moaac.targets.counter import Counter, evaluate, remaining
 from moaac.targets.optimiser import Compiled, Optimiser, population_size
@@ -66,7 +67,7 @@ def _evolve(
     front, moved, scratch = np.empty(mu + 1, np.int64), np.empty(mu + 1, np.int64), np.empty(mu + 1, np.int64)
     if ledger is not None:
         forgotten, copies = np.empty(mu + 1, np.int64), np.empty(ledger.shape)
-    worst = 0
+    worst, least = 0, UNKNOWN  # the last front, and the least area while there is just one
     for row in range(mu):
         worst = max(worst, ranks[row])
 
@@ -77,6 +78,11 @@ def _evolve(
         new = order[mu]
         for k in range(n_obj):
             V[k, new] = values[0, k]
+        if ledger is None and worst == 0:
+            if least == UNKNOWN:
+                least = least_area(rng, V, order, mu, offset, scratch)[1]
+            if _settle_at_once(rng, X, V, order, child, least):
+                continue
         rank, dominates = _standing(V, ranks, new, scratch)
         if rank > worst:
             continue
@@ -91,7 +97,8 @@ def _evolve(
         size = _gather(order, ranks, worst, front)
 
         if ledger is None:
-            loser = front[least_area(rng, V, front, size, offset, scratch)]
+            loser = front[least_area(rng, V, front, size, offset, scratch)[0]]
+            least = least if loser == new else UNKNOWN
         else:
             for i in range(count - 1, -1, -1):
                 saved = forget_around(V, moved[i], ledger, forgotten, copies)
@@ -108,7 +115,32 @@ def _evolve(
         worst -= size == 1
 
 
-@kernel
+@bare
+def _settle_at_once(rng: Random, X: Floats, V: Floats, order: Ints, child: Floats, least: float) -> bool:
+    """On one front of two objectives, the child's neighbours mostly show that the front stays as it is."""
+    mu = order.size - 1
+    x, y = V[0, order[mu]], V[1, order[mu]]
+    place, span = 0, mu
+    while span > 1:
+        half = span // 2
+        place += half * (V[0, np.uint64(order[np.uint64(place + half)])] < x)
+        span -= half
+    if not 1 <= place < mu - 2:
+        return False
+    left, right = order[place], order[place + 1]
+    width, height = V[0, right] - x, V[1, left] - y
+    if height <= 0.0:  # dominated
+        return True
+    if width == 0.0 and V[1, right] == y and least > 0.0:  # the only duplicates: either one goes
+        for j in range(X.shape[1] * below(rng, 2)):
+            X[right, j] = child[0, j]
+        return True
+    left_area = (x - V[0, left]) * (V[1, order[place - 1]] - V[1, left])
+    right_area = (V[0, order[place + 2]] - V[0, right]) * (y - V[1, right])
+    return width * height < min(least, left_area, right_area)
+
+
+@bare
 def _standing(V: Floats, ranks: Ints, new: int, relation: Ints) -> tuple[int, bool]:
     """The front of the vacant row `new`, and whether it dominates any row. Overwrites `relation`."""
     better, worse = 1, 2  # bits: whether a row is so in any objective
@@ -127,7 +159,7 @@ def _standing(V: Floats, ranks: Ints, new: int, relation: Ints) -> tuple[int, bo
     return rank, dominated > 0
 
 
-@kernel
+@bare
 def _insert(V: Floats, order: Ints) -> int:
     """Move the last row of `order` to its lexicographic place, after its equals, and return that."""
     mu = order.size - 1
@@ -148,7 +180,7 @@ def _insert(V: Floats, order: Ints) -> int:
     return place
 
 
-@kernel
+@bare
 def _push_back(V: Floats, order: Ints, place: int, ranks: Ints, moved: Ints) -> int:
     """A row that joins a front pushes those that it dominates into the next, and so do they.
 
@@ -172,7 +204,7 @@ def _push_back(V: Floats, order: Ints, place: int, ranks: Ints, moved: Ints) -> 
     return count
 
 
-@kernel
+@bare
 def _gather(order: Ints, ranks: Ints, worst: int, front: Ints) -> int:
     """Write the rows of the worst front to `front`, and return their number."""
     if worst == 0:
@@ -186,7 +218,7 @@ def _gather(order: Ints, ranks: Ints, worst: int, front: Ints) -> int:
     return size
 
 
-@kernel
+@bare
 def _vacate(order: Ints, row: int) -> None:
     """Move `row` to the end of `order`."""
     place = 0

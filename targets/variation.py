@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from moaac.arrays import Floats, Ints
-from moaac.jit import kernel
 from moaac.space import Categorical, Config, OneOf, Real
+from moaac.targets.bare import bare
 from moaac.targets.operators import polynomial_mutation, sbx_child
 from moaac.targets.randomness import Random, below, normal, uniform
 
@@ -62,7 +62,7 @@ def variation_of(config: Config) -> Variation:
     )
 
 
-@kernel
+@bare
 def breed(
     rng: Random, X: Floats, mates: Ints, children: Floats, lower: Floats, upper: Floats, how: Variation
 ) -> None:
@@ -74,7 +74,7 @@ def breed(
     _mutate(rng, children, lower, upper, how)
 
 
-@kernel
+@bare
 def _blend(rng: Random, X: Floats, mates: Ints, children: Floats, how: Variation) -> None:
     """A pair adds its midpoint or else both parents to a pool, and the children are drawn from that."""
     count = children.shape[0]
@@ -90,7 +90,7 @@ def _blend(rng: Random, X: Floats, mates: Ints, children: Floats, how: Variation
             children[i, j] = 0.5 * (X[a, j] + X[b, j])
 
 
-@kernel
+@bare
 def _cross(
     rng: Random, X: Floats, mates: Ints, children: Floats, lower: Floats, upper: Floats, how: Variation
 ) -> None:
@@ -113,7 +113,7 @@ def _cross(
             children[i, j] = first
 
 
-@kernel
+@bare
 def _mutate(rng: Random, children: Floats, lower: Floats, upper: Floats, how: Variation) -> None:
     count, n_var = children.shape
     for i in range(count):

@@ -100,7 +100,7 @@ def _select(rng: Random, X: Floats, F: Floats, mu: int, how: Settings) -> Floats
     ranks = loose_ranks(F, order, how.delta)
     members, starts = group_by_front(order, ranks)
     last = ranks[members[mu - 1]]
-    crowding = crowding_of(X, F, members[: starts[last + 1]], starts[: last + 2], ranks, how)
+    crowding = _crowding(rng, X, F, members[: starts[last + 1]], starts[: last + 2], ranks, how)
 
     split = members[starts[last] : starts[last + 1]]
     shuffle(rng, split)
@@ -163,11 +163,13 @@ def loose_ranks(F: Floats, order: Ints, delta: float) -> Ints:
 
 
 @kernel
-def crowding_of(X: Floats, F: Floats, members: Ints, starts: Ints, ranks: Ints, how: Settings) -> Floats:
+def _crowding(
+    rng: Random, X: Floats, F: Floats, members: Ints, starts: Ints, ranks: Ints, how: Settings
+) -> Floats:
     """By row, the crowding of the fronts `members[starts[r] : starts[r + 1]]`."""
     n_var, n_obj = X.shape[1], F.shape[1]
-    in_objectives = _gaps(F, members, starts, ranks, n_obj * how.by_objectives, np.bool_(False))
-    in_variables = _gaps(X, members, starts, ranks, n_var * how.by_variables, np.bool_(True))
+    in_objectives = _gaps(rng, F, members, starts, ranks, n_obj * how.by_objectives, np.bool_(False))
+    in_variables = _gaps(rng, X, members, starts, ranks, n_var * how.by_variables, np.bool_(True))
     crowding = in_objectives if how.by_objectives else in_variables
     for front in range(starts.size - 1):
         start, end = starts[front], starts[front + 1]
@@ -188,7 +190,9 @@ def crowding_of(X: Floats, F: Floats, members: Ints, starts: Ints, ranks: Ints, 
 
 
 @kernel
-def _gaps(A: Floats, members: Ints, starts: Ints, ranks: Ints, columns: int, variables: bool) -> Floats:
+def _gaps(
+    rng: Random, A: Floats, members: Ints, starts: Ints, ranks: Ints, columns: int, variables: bool
+) -> Floats:
     """By row, the mean over the first `columns` of the gap between its neighbours in its front.
 
     At an end, a variable counts its one gap twice. An objective's minimiser is alone.
@@ -196,8 +200,10 @@ def _gaps(A: Floats, members: Ints, starts: Ints, ranks: Ints, columns: int, var
     gaps = np.empty(A.shape[0])
     for row in range(gaps.size):
         gaps[row] = 0.0
+    mixed = members.copy()
     for column in range(columns):
-        line = order_by(A, members, column)
+        shuffle(rng, mixed)  # duplicates, which are common, fall in another order in each column
+        line = order_by(A, mixed, column)
         if starts.size > 2:
             line = group_by_front(line, ranks)[0]
         for front in range(starts.size - 1):

@@ -198,7 +198,8 @@ def descend(
             leaves = ((slope < 0.0) & (X[i, j] <= lower[j])) | ((slope > 0.0) & (X[i, j] >= upper[j]))
             directions[i, j] = 0.0 if leaves else slope / terms
             square += directions[i, j] ** 2
-        strengths[i] = math.sqrt(square) if square > _STALLED**2 else 0.0  # NaN gives 0 too
+        # Gradients that overflow, or whose lengths underflow, give no direction either.
+        strengths[i] = math.sqrt(square) if _STALLED**2 < square < np.inf else 0.0
         for j in range(n_var):
             directions[i, j] = directions[i, j] / strengths[i] if strengths[i] > 0.0 else 0.0
 

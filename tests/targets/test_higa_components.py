@@ -90,6 +90,7 @@ def test_the_first_move_follows_finite_differences_of_the_hypervolume_by_the_var
         ([0.5, 0.5], [[1, 2], [-1, -2]], [0, 0]),
         ([0.5, 0.5], [[0, 0], [0, 0]], [0, 0]),
         ([0.5, 0.5], [[np.inf, 0], [0, 1]], [0, 0]),
+        ([0.5, 0.5], [[1e-170, 1e-170], [0, 0]], [0, 0]),  # as on the plateau of DTLZ4
     ],
 )
 def test_directions_stay_in_the_box_and_vanish_where_gradients_cancel(x, gradients, direction):

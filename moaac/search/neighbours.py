@@ -15,12 +15,9 @@ def neighbours(
     normal draws on the unit scale; one that would round back to its own value takes a single step.
     """
     movable = ~np.isnan(rows) & (space.sizes > 1)
-    moves = zip(
-        _category_moves(space, rows, movable & space.categorical),
-        _number_moves(space, rows, movable & ~space.categorical, rng, draws, sd),
-        strict=True,
-    )
-    origins, columns, codes = map(np.concatenate, moves)
+    categories = _category_moves(space, rows, movable & space.categorical)
+    numbers = _number_moves(space, rows, movable & ~space.categorical, rng, draws, sd)
+    origins, columns, codes = (np.concatenate([categories[at], numbers[at]]) for at in range(3))
     found, allowed = moved(space, rows[origins], columns, codes)
     return (found, origins) if allowed.all() else (found[allowed], origins[allowed])
 

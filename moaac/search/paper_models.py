@@ -65,7 +65,7 @@ class Models:
         if costs.shape[1] == 1:
             targets = costs[:, 0]
         else:
-            weights = rng.random(costs.shape[1])
+            weights = rng.random(len(self._history.objectives))
             targets = scalarise(normalise(costs, *cost_bounds(self._history)), weights / weights.sum())
         forest = self._forest(targets, rng)
         predicted = forest.predict(self._inputs(tried))[0]

@@ -144,7 +144,7 @@ class Smac3:
             return facade(
                 scenario,
                 # Its own reduction of features is applied in training but not in prediction.
-                model=facade.get_model(scenario, pca_components=None),
+                model=facade.get_model(scenario, pca_components=None),  # type: ignore[arg-type]
                 initial_design=facade.get_initial_design(scenario, additional_configs=starts),
                 intensifier=facade.get_intensifier(scenario, max_incumbents=history.max_incumbents),
                 multi_objective_algorithm=ParEGO(scenario) if len(names) > 1 else None,

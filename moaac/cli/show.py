@@ -1,0 +1,53 @@
+"""`moaac show`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from moaac.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from moaac.result import Result
+
+
+def show(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="The output folder of a search.")],
+    configs: Annotated[
+        bool, Option("--configs", help="Also print each incumbent's parameters in full.")
+    ] = False,
+    as_json: AsJson = False,
+    search: Annotated[str | None, Option(metavar="NAME", help="Which search, if there are several.")] = None,
+) -> None:
+    """Print a search's incumbents, even while it is running."""
+    from rich.console import Console
+
+    from moaac.display import summary
+    from moaac.result import load
+
+    result = load(folder, search)
+    if as_json:
+        print(json.dumps(_described(result), indent=2))
+        return
+    Console().print(summary(result))
+    for incumbent in result.incumbents if configs else ():
+        print(f"\nconfig {incumbent.config_id}")
+        for name, value in incumbent.config.items():
+            print(f"  {name} = {value}")
+
+
+def _described(result: "Result") -> Any:
+    from moaac.space.parameters import plain
+
+    return plain(
+        {
+            "target": result.scenario["target"]["name"],
+            "configurator": result.scenario["configurator"],
+            "objectives": result.objectives,
+            "trials": dict(result.statuses),
+            "stopped": result.stopped,
+            "incumbents": [vars(each) for each in result.incumbents],
+            "default": result.default and vars(result.default),
+        }
+    )

@@ -17,7 +17,8 @@ def neighbours(
     movable = ~np.isnan(rows) & (space.sizes > 1)
     categories = _category_moves(space, rows, movable & space.categorical)
     numbers = _number_moves(space, rows, movable & ~space.categorical, rng, draws, sd)
-    origins, columns, codes = (np.concatenate([categories[at], numbers[at]]) for at in range(3))
+    origins, columns = np.append(categories[0], numbers[0]), np.append(categories[1], numbers[1])
+    codes = np.append(categories[2], numbers[2])
     found, allowed = moved(space, rows[origins], columns, codes)
     return (found, origins) if allowed.all() else (found[allowed], origins[allowed])
 

@@ -20,14 +20,26 @@ def front_of(costs: Floats) -> Ints:
     return np.sort(list(first.values()))
 
 
-def best_subset(costs: Floats, size: int) -> Ints:
-    """The positions of at most `size` non-dominated rows that keep the most hypervolume, greedily."""
+def reference_for(front: Floats, ordinary: Floats) -> Floats:
+    """A point somewhat worse than both the front's worst corner and the median of ordinary configurations."""
+    worst = np.maximum(front.max(axis=0), np.median(ordinary, axis=0))
+    return worst + 2 * _MARGIN * (worst - front.min(axis=0))
+
+
+def best_subset(costs: Floats, size: int, ordinary: Floats | None = None) -> Ints:
+    """The positions of at most `size` non-dominated rows that keep the most hypervolume, greedily.
+
+    With the costs of some `ordinary` configurations, the reference point is `reference_for` them.
+    """
     kept = front_of(costs)
     if len(kept) <= size:
         return kept
     span = np.ptp(costs[kept], axis=0)
     scaled = (costs - costs[kept].min(axis=0)) / np.where(span > 0, span, 1.0)
     reference = np.full(costs.shape[1], 1.0 + _MARGIN)
+    if ordinary is not None:
+        beyond = reference_for(costs[kept], ordinary) - costs[kept].min(axis=0)
+        reference = np.maximum(reference, beyond / np.where(span > 0, span, 1.0))
     while len(kept) > size:
         if costs.shape[1] <= _MOST_EXACT_OBJECTIVES:
             worth = moocore.hv_contributions(scaled[kept], ref=reference)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from moaac.arrays import Floats, Ints, Mask
-from moaac.pareto import best_subset
+from moaac.pareto import best_subset, reference_for
 from moaac.search.gaussian_process import Embedding, Kernel
 from moaac.search.history import History
 from moaac.search.hypervolume import expected_improvement
@@ -16,10 +16,9 @@ from moaac.search.mosmac.likeness import likeness, traits_of
 CAPACITY = 280  # configurations
 RELEARN = 1.4  # hyper-parameters are fitted again each time that the trials have grown by this factor
 INFLUENCE = 0.5  # the power that tempers how much more an influential instance is run, and counts
-MARGIN = 0.2
-FRONT_SIZE = 20
+FRONT_SIZE = 80  # over the number of objectives, since boxes multiply with it
 _MOST_INSTANCES = 200
-_FIRST = 12  # the earliest configurations show what is typical of the space, and are never forgotten
+FIRST = 12  # the earliest configurations show what is typical of the space, and are never forgotten
 
 
 class Model:
@@ -35,6 +34,7 @@ class Model:
         self._effects = [Effects(Kernel.prior(self._embed)) for _ in objectives]
         self._failures = FailureModel(history, self._embed)
         self._read = self._learned_at = 0
+        self._front_size = max(FRONT_SIZE // len(objectives), 10)
         self._fronts: dict[int, Ints] = {}
         self.ids: Ints = np.empty(0, np.int64)
         self.means: Floats = np.empty((0, len(objectives)))
@@ -68,7 +68,7 @@ class Model:
             self._overlaps(instances.tolist()),
             history.n_instances if history.deterministic else np.inf,
         )
-        influence = self._influence(instances.tolist())
+        influence = self._tempered(instances.tolist())
         for objective, effects, own in zip(self._objectives, self._effects, influence, strict=True):
             weights = (own / influence.mean(axis=0))[layout.instances]
             effects.fit(layout, history.costs[used, objective], weights / weights.mean(), lessons)
@@ -94,10 +94,11 @@ class Model:
         """Mean costs over the instances, up to a shift and a factor per objective."""
         return np.array([each.link.cost(row) for each, row in zip(self._effects, values.T, strict=True)]).T
 
-    def front(self, size: int = FRONT_SIZE) -> Ints:
+    def front(self, size: int = 0) -> Ints:
         """The positions of the best configurations that have not failed."""
+        size = size or self._front_size
         if size not in self._fronts:
-            sound = np.flatnonzero(self.sound) if size >= FRONT_SIZE else self.front()
+            sound = np.flatnonzero(self.sound) if size >= self._front_size else self.front()
             self._fronts[size] = sound[best_subset(self.costs(self.means[sound]), size)]
         return self._fronts[size]
 
@@ -112,9 +113,13 @@ class Model:
         """The expected improvement in the hypervolume of mean costs."""
         return expected_improvement(means, sds, front, reference, self._slopes)
 
+    def influence(self, instances: Sequence[int]) -> Floats:
+        """How much each instance (columns) moves each objective's mean (rows); 1 on average."""
+        return np.array([[each.influence.get(at, 1.0) for at in instances] for each in self._effects])
+
     def interest(self, instances: Sequence[int]) -> Floats:
         """How often to run each instance: more if it moves the objectives more."""
-        return self._influence(instances).mean(axis=0)
+        return self._tempered(instances).mean(axis=0)
 
     def likeness(self, instances: Sequence[int]) -> Floats:
         """Instances are alike if they are about as hard, and have like features."""
@@ -133,18 +138,16 @@ class Model:
         return np.stack([np.eye(len(instances)) - 1 / self._history.n_instances, alike])
 
     def _beyond(self, front: Floats) -> Floats:
-        """The reference point: somewhat worse than both the front's worst corner and a typical configuration."""
-        costs = self.costs(np.vstack([front, np.median(self.means[:_FIRST], axis=0)]))
-        beyond = costs.max(axis=0) + MARGIN * np.ptp(costs, axis=0)
+        """The reference point, on the model's scales."""
+        beyond = reference_for(self.costs(front), self.costs(self.means[:FIRST]))
         values = [each.link.value(cost) for each, cost in zip(self._effects, beyond, strict=True)]
-        return np.clip(values, front.max(axis=0) + MARGIN, front.max(axis=0) + 4.0)
+        return np.clip(values, front.max(axis=0) + 0.2, front.max(axis=0) + 4.0)
 
     def _slopes(self, levels: Floats) -> Floats:
         return np.array([each.link.slope(row) for each, row in zip(self._effects, levels, strict=True)])
 
-    def _influence(self, instances: Sequence[int]) -> Floats:
-        raw = np.array([[each.influence.get(at, 1.0) for at in instances] for each in self._effects])
-        tempered = np.maximum(raw, 0.02) ** INFLUENCE
+    def _tempered(self, instances: Sequence[int]) -> Floats:
+        tempered = np.maximum(self.influence(instances), 0.02) ** INFLUENCE
         return tempered / tempered.mean(axis=1, keepdims=True)
 
     def _usable_trials(self) -> Mask:
@@ -175,7 +178,7 @@ class Model:
             worth = np.bincount(history.trial_configs)[ids] + rng.random(len(ids)) + ids / ids.max()
             costs = history.costs[:, self._objectives]
             good = np.flatnonzero(~np.isnan(costs[:, 0]))
-            keep = [*keep, *history.trial_configs[good[best_subset(costs[good], 2 * FRONT_SIZE)]]]
-        worth[np.isin(ids, [*keep, *ids[:_FIRST]])] = np.inf
-        size = max(CAPACITY, int(np.isinf(worth).sum()) + FRONT_SIZE)
+            keep = [*keep, *history.trial_configs[good[best_subset(costs[good], self._front_size)]]]
+        worth[np.isin(ids, [*keep, *ids[:FIRST]])] = np.inf
+        size = max(CAPACITY, int(np.isinf(worth).sum()) + self._front_size)
         return np.sort(ids[np.argsort(-worth, kind="stable")[:size]])

@@ -16,6 +16,7 @@ from moaac.search.mosmac.model import Model
 
 TRIALS_PER_INSTANCE = 7.0
 _POOL_RANGE = (3, 80)
+_DECISIVE = 3.0  # times the mean influence
 _SURVEYED = 400  # instances whose features are compared to order the pool
 
 
@@ -75,12 +76,8 @@ class PairChooser:
         pool = list(dict.fromkeys([*self._pool(count), *(pair.instance for pair in kept)]))
         count = min(count, len(pool)) if history.deterministic else count
         chosen = [pool.index(pair.instance) for pair in kept]
-        # A configuration that fails only on some instances must not slip through.
-        failures = np.bincount(
-            history.trial_instances[np.isnan(history.costs[:, 0])], minlength=max(pool) + 1
-        )[pool]
-        if failures.any() and len(chosen) < count and int(failures.argmax()) not in chosen:
-            chosen.append(int(failures.argmax()))
+        musts = [at for at in self._indispensable(pool, count) if at not in chosen]
+        chosen += musts[: min(count - len(chosen), max(count // 3, 1))]
         wear = 0.1 * np.array([self._served[each] for each in pool])
         new = [
             pool[at] for at in representatives(self._model.likeness(pool), count, chosen, wear)[len(kept) :]
@@ -93,6 +90,20 @@ class PairChooser:
             pairs.append(next(pair for pair in seeds if history.deterministic or pair not in used))
             used.add(pairs[-1])
         return pairs
+
+    def _indispensable(self, pool: Sequence[int], count: int) -> list[int]:
+        """Positions in the pool of instances without which `count` pairs would mislead.
+
+        One that makes configurations fail must not be missed, nor one that all but decides an objective.
+        """
+        history = self._history
+        failed = history.trial_instances[np.isnan(history.costs[:, 0])]
+        failures = np.bincount(failed, minlength=max(pool) + 1)[pool]
+        influence = self._model.influence(pool)
+        least = max(_DECISIVE, len(pool) / count)
+        leaders = np.argsort(-influence, axis=1, kind="stable")[:, :count]
+        decisive = leaders.T[np.take_along_axis(influence, leaders, axis=1).T >= least].tolist()
+        return list(dict.fromkeys([int(failures.argmax())] * bool(failures.any()) + decisive))
 
     def _pool_size(self) -> int:
         return min(_POOL_RANGE[0] + int(self._history.asked / TRIALS_PER_INSTANCE), _POOL_RANGE[1])

@@ -7,6 +7,7 @@ import numpy as np
 
 from moaac.pareto import best_subset
 from moaac.search.history import History, Pair
+from moaac.search.mosmac.model import FIRST
 
 
 class Population:
@@ -79,7 +80,11 @@ class Population:
             if self.has_finished(each, self.pairs) and not blamed(each)
         ]
         if ready and self.pairs:
-            self.members = [ready[at] for at in best_subset(self.measured(ready), self.capacity)]
+            costs = self.measured(ready)
+            self.members = [
+                ready[at]
+                for at in best_subset(costs, self.capacity, costs[:FIRST] if len(ready) > 2 * FIRST else None)
+            ]
 
     def _follow(self, config: int, own: list[Pair]) -> None:
         """Find an earlier run's shared pairs: its incumbents are the configurations with most trials."""

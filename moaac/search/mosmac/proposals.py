@@ -6,7 +6,7 @@ import numpy as np
 
 from moaac.arrays import Floats, Ints
 from moaac.search.history import History
-from moaac.search.mosmac.model import FRONT_SIZE, Model
+from moaac.search.mosmac.model import Model
 from moaac.space import Space
 
 GENERATIONS = 4
@@ -14,6 +14,7 @@ BELIEF = 0.5  # a pending proposal counts as this many standard deviations bette
 _OFFSPRING = 14
 _CLIMBS_FROM_KNOWN, _CLIMBS_FROM_RANDOM = 10, 2
 _SHORTLIST = 72
+_MOST_RUNNING = 32
 _MANY_PARAMETERS = 12
 _STEP_RANGE = (0.02, 0.5)
 
@@ -48,7 +49,7 @@ def propose(
     front = model.means[model.front()]
     running = [each for each in history.running() if not history.results[each]]
     if running:
-        front = np.concatenate([front, model.predict(history.rows[running[-FRONT_SIZE:]])[0]])
+        front = np.concatenate([front, model.predict(history.rows[running[-_MOST_RUNNING:]])[0]])
     found = _climb(history, model, front, max(_SHORTLIST, 2 * count), exploration, rng)
     chosen: list[int] = []
     open_ = np.ones(len(found.rows), dtype=bool)

@@ -10,7 +10,7 @@ import numpy as np
 
 from moaac.arrays import Floats, Ints
 
-KNEES = (math.inf, 2.0, 0.5)  # in units of the spread of the better trials
+KNEES = (math.inf, 1.5, 0.3)  # in units of the spread of the better trials
 LOGARITHMS = (0, 1, -1)
 _CAUTION = 4.0  # on the doubt about an instance's spread, since errors are rarely normal
 _TINY = 1e-9

@@ -32,9 +32,7 @@ def check(
     arguments = options.configure_arguments(scenario, locals() | {"trials": None})
 
     from moaac.execution.check import check_trials
-    from moaac.execution.executors import check_workers
 
-    check_workers(arguments.get("workers", 1), arguments.get("scheduler"))
     checked = checked_scenario(arguments)
     names = [each.name for each in checked.instances if each.name is not None]
     facts = {

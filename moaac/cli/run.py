@@ -84,8 +84,10 @@ def run(
 
 
 def checked_scenario(arguments: dict[str, Any]) -> "Scenario":
+    from moaac.execution.executors import check_workers
     from moaac.scenario import build_scenario
 
+    check_workers(arguments.get("workers", 1), arguments.get("scheduler"))
     known = inspect.signature(build_scenario).parameters
     return build_scenario(**{key: value for key, value in arguments.items() if key in known})
 

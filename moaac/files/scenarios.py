@@ -52,16 +52,17 @@ def scenario_arguments(
 ) -> dict[str, Any]:
     """The same from a scenario's table, whose paths are relative to `folder`.
 
-    Overrides of `fixed`, `options` and `free` add to the table's.
+    Overrides of `fixed`, `options` and `free` add to the table's, and what they free is no longer fixed.
     """
     _check(table)
     overrides = dict(overrides or {})
-    for key in {"fixed", "options"} & table.keys() & overrides.keys():
-        overrides[key] = table[key] | overrides[key]
-    arguments = {key: value for key, value in table.items() if key in OPTIONS and key not in overrides}
-    if freed := _listed(overrides.get("free", [])):
+    freed = _listed(overrides.get("free", []))
+    if freed:
         overrides["free"] = [*_listed(table.get("free", [])), *freed]
-        arguments["fixed"] = {key: value for key, value in table.get("fixed", {}).items() if key not in freed}
+    for key in {"fixed", "options"} & table.keys():
+        kept = {name: value for name, value in table[key].items() if name not in freed}
+        overrides[key] = kept | overrides.get(key, {})
+    arguments = {key: value for key, value in table.items() if key in OPTIONS and key not in overrides}
     for key in ("space", "features", "out"):
         if isinstance(arguments.get(key), str):
             arguments[key] = _path(arguments[key], folder)

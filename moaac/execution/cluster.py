@@ -34,7 +34,7 @@ class Cluster:
         self._own_client = not isinstance(scheduler, Client)
         self._client = _connect(scheduler) if self._own_client else scheduler
         self._name, self._capacity = f"moaac-{uuid.uuid4().hex}", capacity
-        self._running: dict[str, tuple[Any, Future[Any]]] = {}
+        self._running: set[Any] = set()
         self._threads, self._counted = 1, -math.inf
         try:
             self._check_connection()
@@ -62,31 +62,29 @@ class Cluster:
         key = f"{self._name}-{uuid.uuid4().hex}"
         future: Future[Any] = Future()
         task = self._client.submit(_Task(self._name, job), key=key)
-        self._running[key] = task, future
-        task.add_done_callback(self._finish)
+        self._running.add(task)
+        self._client.loop.add_callback(self._collect, task, future)
         return future
 
     def close(self) -> None:
-        tasks, self._running = [task for task, _ in list(self._running.values())], {}
         with suppress(Exception):  # a scheduler that is gone has nothing left to cancel
             if self._client.status == "running":
-                self._client.cancel(tasks)
+                self._client.cancel(list(self._running))
                 self._client.unregister_worker_plugin(self._name)
         if self._own_client:
             self._client.close()
 
-    def _finish(self, task: Any) -> None:
-        _, future = self._running.pop(task.key, (None, None))
-        if future is None:
-            return
+    async def _collect(self, task: Any, future: Future[Any]) -> None:
+        """Runs on the client's event loop. Dask's one callback thread would fetch results one by one."""
         try:
-            future.set_result(task.result())
+            future.set_result(await task)
         except KilledWorker:
             future.set_result(Cut("crash", 0.0, "Each Dask worker that ran this trial died."))
         except MoaacError as error:
             future.set_exception(error)
         except (Exception, asyncio.CancelledError) as error:
             future.set_exception(_lost(error))
+        self._running.discard(task)
 
     def _check_connection(self) -> None:
         if self._client.status != "running":

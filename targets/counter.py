@@ -58,7 +58,7 @@ def evaluate_point(counter: Counter, x: Floats, f: Floats) -> bool:
 @kernel
 def _spend(counter: Counter, X: Floats, F: Floats, count: int, n_var: int, n_obj: int) -> int:
     count = min(count, counter[_REMAINING])
-    if count > 0 and call_evaluator(counter[_EVALUATOR], X, F, count, n_var, n_obj, counter[_DATA]) != 0:
+    if count > 0 and call_evaluator(counter[_EVALUATOR], X, F, count, n_var, n_obj, counter[_DATA]) != 0:  # type: ignore[call-arg]
         counter[_REMAINING] = count = 0
     counter[_REMAINING] -= count
     counter[SPENT] += count

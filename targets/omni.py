@@ -168,8 +168,8 @@ def _crowding(
 ) -> Floats:
     """By row, the crowding of the fronts `members[starts[r] : starts[r + 1]]`."""
     n_var, n_obj = X.shape[1], F.shape[1]
-    in_objectives = _gaps(rng, F, members, starts, ranks, n_obj * how.by_objectives, np.bool_(False))
-    in_variables = _gaps(rng, X, members, starts, ranks, n_var * how.by_variables, np.bool_(True))
+    in_objectives = _gaps(rng, F, members, starts, ranks, n_obj * how.by_objectives, variables=False)
+    in_variables = _gaps(rng, X, members, starts, ranks, n_var * how.by_variables, variables=True)
     crowding = in_objectives if how.by_objectives else in_variables
     for front in range(starts.size - 1):
         start, end = starts[front], starts[front + 1]
@@ -276,7 +276,8 @@ def pair_with_nearest(X: Floats, entrants: Ints) -> None:
                 distances[i] = gap * gap + (distances[i] if j else np.float32(0.0))
         best = none = 2**62
         for i in range(count):
-            best = min(best, np.int64(np.float32(distances[i]).view(np.int32)) << 31 | i if i > at else none)
+            bits = int(np.int64(np.float32(distances[i]).view(np.int32)))
+            best = min(best, bits << 31 | i if i > at else none)
         nearest = best & (2**31 - 1)
         entrants[at + 1], entrants[nearest] = entrants[nearest], entrants[at + 1]
         for j in range(n_var):

@@ -107,11 +107,12 @@ def lexsort(F: Floats) -> Ints:
         for k in range(1, F.shape[1]):
             differs |= F[row, k] < F[before, k]
         if differs & (keys[row] == keys[before]):
-            while place > 0 and moves < 8 * count and precedes(F, np.int64(row), order[place - 1]):
+            moving = order[i]
+            while place > 0 and moves < 8 * count and precedes(F, moving, order[place - 1]):
                 order[place] = order[place - 1]
                 place -= 1
                 moves += 1
-            order[place] = row
+            order[place] = moving
     if moves >= 8 * count:
         for column in range(F.shape[1] - 1, -1, -1):
             order = order_by(F, order, column)

@@ -1,7 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -15,7 +15,14 @@ from moaac.cli.show import show
 from moaac.cli.solve import solve
 from moaac.errors import InputError, MoaacError
 
-COMMANDS = {"run": run, "show": show, "init": init, "check": check, "solve": solve, "list": list_names}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": run,
+    "show": show,
+    "init": init,
+    "check": check,
+    "solve": solve,
+    "list": list_names,
+}
 
 app = typer.Typer(
     add_completion=False,

@@ -37,6 +37,9 @@ TargetOptions = Annotated[
 Seed = Annotated[int | None, _option("N", "The same seed gives the same search. [default: 0]")]
 Timeout = Annotated[float | None, _option("SECONDS", "The time that one trial may take.")]
 MemoryLimit = Annotated[float | None, _option("MB", "The memory that one trial may take.")]
+Workers = Annotated[int | None, _option("N", "Trials at once, in local processes.")]
+Scheduler = Annotated[str | None, _option("ADDRESS", "Run the trials on this Dask scheduler.")]
+Progress = Annotated[bool | None, Option(help="Show a progress bar. [default: on a terminal]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -51,12 +51,10 @@ def run(
     timeout: options.Timeout = None,
     memory_limit: options.MemoryLimit = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The time for this run.")] = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Trials at once, in local processes.")] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run the trials on this Dask scheduler.")
-    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     repeatable: Annotated[bool | None, Option(help="Give identical results with several workers.")] = None,
-    progress: Annotated[bool | None, Option(help="Show a progress bar. [default: on a terminal]")] = None,
+    progress: options.Progress = None,
 ) -> None:
     """Search for the configurations that trade the objectives off best.
 

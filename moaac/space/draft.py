@@ -74,7 +74,6 @@ class Draft:
         layout = Layout(self.parameters.values(), conditions, self._forbidden, self._stated_defaults)
         for _, part in independent_groups(layout):
             codes = allowed_near_default(part)
-            if codes is None:
-                return
-            for name, value in part.decode(codes).items():
-                self.parameters[name] = replace(self.parameters[name], default=value)
+            if codes is not None:
+                for name, value in part.decode(codes).items():
+                    self.parameters[name] = replace(self.parameters[name], default=value)

@@ -2,6 +2,9 @@
 
 import argparse
 import ast
+import math
+import time
+from itertools import takewhile
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -9,9 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from experiments.quality.freeze import freeze
 from experiments.quality.results import comparison, read_results
+from experiments.quality.rivals import rival_jobs
 from experiments.quality.runner import BUDGETS, RESULTS, jobs_for, run_jobs
 from experiments.quality.scenarios import HELD_ASIDE, SCENARIOS, TUNING
 
+RIVALS, OURS = RESULTS / "rivals.csv", RESULTS / "moaac.csv"
 _GROUPS = {"tuning": TUNING, "held-aside": HELD_ASIDE, "all": SCENARIOS}
 
 
@@ -29,8 +34,19 @@ def _run(given: argparse.Namespace) -> None:
 
 
 def _compare(given: argparse.Namespace) -> None:
-    rows = read_results([*sorted(RESULTS.glob("rivals*.csv")), given.results])
+    rows = read_results([RIVALS, given.results])
     print(comparison(rows, _scenarios(given), given.budgets))
+
+
+def _rivals(given: argparse.Namespace) -> None:
+    jobs = (job for job in rival_jobs() if job.scenario in _scenarios(given))
+    run_jobs(takewhile(lambda _: time.process_time() < 60 * given.minutes, jobs), RIVALS)
+
+
+def _report(given: argparse.Namespace) -> None:
+    from experiments.quality.report import write_report
+
+    write_report(read_results([RIVALS, *given.results]), given.out, given.subject)
 
 
 def _scenarios(given: argparse.Namespace) -> list[str]:
@@ -43,7 +59,7 @@ def main() -> None:
     filters = argparse.ArgumentParser(add_help=False)
     filters.add_argument("-s", "--scenarios", nargs="+", default=["tuning"], choices=[*_GROUPS, *SCENARIOS])
     filters.add_argument("-b", "--budgets", nargs="+", type=int, default=BUDGETS)
-    filters.add_argument("-r", "--results", type=Path, default=RESULTS / "moaac.csv")
+    filters.add_argument("-r", "--results", type=Path, default=OURS)
 
     run = commands.add_parser("run", parents=[filters], help="run what the results file lacks, and compare")
     run.add_argument("-c", "--configurators", nargs="+", default=["mosmac"])
@@ -55,6 +71,17 @@ def main() -> None:
 
     compare = commands.add_parser("compare", parents=[filters], help="a quick table against the rivals")
     compare.set_defaults(command=_compare)
+
+    rivals = commands.add_parser("rivals", help="run what the rivals' stored results lack")
+    rivals.add_argument("-s", "--scenarios", nargs="+", default=["all"], choices=[*_GROUPS, *SCENARIOS])
+    rivals.add_argument("--minutes", type=float, default=math.inf, help="CPU time after which no run starts")
+    rivals.set_defaults(command=_rivals)
+
+    report = commands.add_parser("report", help="write report.md and curves.png")
+    report.add_argument("-r", "--results", nargs="+", type=Path, default=[OURS])
+    report.add_argument("-o", "--out", type=Path, default=RESULTS)
+    report.add_argument("--subject", default="mosmac", help="the configurator to judge, such as mosmac@LABEL")
+    report.set_defaults(command=_report)
 
     frozen = commands.add_parser("freeze", help="find a new scenario's reference point and best hypervolume")
     frozen.add_argument("scenario", choices=SCENARIOS)

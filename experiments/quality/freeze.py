@@ -23,7 +23,7 @@ def freeze(name: str, scorings: int) -> None:
         search.keep(front_of(search.costs))
         search.breed(best_subset(search.costs, _PARENTS))
     search.keep(front_of(search.costs))
-    worst = np.maximum(search.costs.max(axis=0), typical)
+    worst = np.max([*search.costs, typical, *scored_costs(name, [search.space.default])], axis=0)
     reference = worst + _MARGIN * (worst - search.costs.min(axis=0))
     search.keep(_best_ten(search.costs, reference))
     while search.spent < scorings:

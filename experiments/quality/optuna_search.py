@@ -46,7 +46,7 @@ def search_with_optuna(name: str, run: Meter, budgets: Sequence[int], seed: int)
                     unsound.add(key)
                 else:
                     sound[key] = costs
-            # Samplers learn nothing from a failed trial, so it is told as the worst seen. The default is sound.
+            # Samplers learn nothing from a failed trial, so it is told as the worst seen.
             costs = sound[key] if key in sound else np.max(list(sound.values()), axis=0)
             study.tell(trial, costs.tolist())
         keys, means = list(sound), np.array(list(sound.values()))

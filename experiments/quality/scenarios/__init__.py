@@ -9,8 +9,11 @@ TUNING = {
     "switches": "switches:build",
     "families": "families:build",
     "controller": "controller:build",
+    "minisat": "minisat:build",
+    "forest": "forest:build",
+    "omni": "optimisers:omni",
 }
-HELD_ASIDE: dict[str, str] = {}
+HELD_ASIDE = {"rugged": "rugged:build", "moead": "optimisers:moead", "mole": "optimisers:mole"}
 SCENARIOS = TUNING | HELD_ASIDE
 
 

@@ -1,0 +1,1 @@
+"""Scripts that record the responses of slow targets."""

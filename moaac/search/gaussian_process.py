@@ -16,9 +16,7 @@ from scipy.linalg.lapack import dlauum, dpotrf, dpotrs, dtrtri
 from moaac.arrays import Floats, Ints
 from moaac.space import Space
 
-LENGTHSCALE = 0.6
-STEPS = 12
-TRENDS = 1.0
+LENGTHSCALE = 0.6  # the prior's, for one parameter
 _MEAN_VARIANCE = 4.0  # the prior of the constant mean, for values of unit spread
 _JITTER = 1e-8
 # After the lengthscales come these variances. Each has a log-normal prior: centre, width and bounds.
@@ -68,7 +66,7 @@ class Embedding:
         choices = np.where(np.isnan(codes), 0.0, (codes == self._choices) - self._even) * self._heights
         squares = 3 * (numbers**2 - 1 / 12)
         usual = choices @ (self._usual - self._even) - np.abs(numbers + 0.5 - self._defaults).sum(axis=1)
-        trends = TRENDS * np.column_stack([squares.sum(axis=1), usual + 0.3 * self.n_numeric])
+        trends = np.column_stack([squares.sum(axis=1), usual + 0.3 * self.n_numeric])
         return np.concatenate([numbers, choices, squares, 0.5 * trends], axis=1)
 
 
@@ -231,7 +229,7 @@ def fit_kernel(
     values: Floats,
     noise: Noise,
     replicates: tuple[float, float] = (0.0, 0.0),
-    steps: int = STEPS,
+    steps: int = 12,
 ) -> Kernel:
     """The most probable hyper-parameters.
 

@@ -1,4 +1,4 @@
-"""`mosmac`, the default configurator. docs/mosmac.md explains the method; `rounds.py` is the place to start."""
+"""`mosmac`, the default configurator. docs/mosmac.md explains the method; start at `rounds.py`."""
 
 from moaac.search.mosmac.rounds import MoSmac
 

@@ -31,7 +31,7 @@ def plan_confirmation(history: History, model: Model, population: Population) ->
     if history.deterministic:
         pairs = min(pairs, instances)
     shared = len(population.pairs)
-    pairs = max(min(pairs, shared + (budget - history.asked) // _SPARES), shared, 1)
+    pairs = max(min(pairs, shared + (budget - history.asked) // (len(population.members) + 1)), shared, 1)
     done = 0.6 * len(population.members) * min(shared, pairs)
     return pairs, int(min(finalists * pairs - done, _MOST_SHARE * budget))
 

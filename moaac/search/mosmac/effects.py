@@ -90,7 +90,7 @@ class _Smoother:
         self.process = Process(kernel, layout.points, self.noise)
 
     def reduce(self, values: Floats) -> tuple[Floats, Floats, float]:
-        """Each configuration's adjusted mean, a first estimate of the blocks' effects, and the squared error."""
+        """The configurations' adjusted means, a first estimate of the blocks, and the squared error."""
         configs = self.layout.configs
         means = np.bincount(configs, self._weights * values) / self._totals
         contrasts = values - means[configs]

@@ -44,6 +44,10 @@ class Model:
     def is_fitted(self) -> bool:
         return bool(self._read)
 
+    @property
+    def hazards(self) -> list[int]:
+        return self._failures.hazards
+
     def update(self, keep: Iterable[int]) -> None:
         """Take in the new trials. At least one trial must have succeeded. `keep` is not forgotten."""
         history, count = self._history, len(self._history.costs)

@@ -16,6 +16,8 @@ from moaac.search.mosmac.model import Model
 
 TRIALS_PER_INSTANCE = 7.0
 _POOL_RANGE = (3, 80)
+_HAZARD_SHARE = 0.3  # further challengers, for each one drawn as usual, that start on a hazardous instance
+_WITNESSES = 3
 _DECISIVE = 3.0  # times the mean influence
 _SURVEYED = 400  # instances whose features are compared to order the pool
 
@@ -30,6 +32,7 @@ class PairChooser:
             first = [surveyed[at] for at in representatives(alike, min(len(surveyed), _POOL_RANGE[1]))]
             self._order = list(dict.fromkeys(first + self._order))
         self._served: Counter[int] = Counter()
+        self._probed: set[int] = set()
 
     def for_initial(self, configs: Sequence[int]) -> list[tuple[int, Pair]]:
         """In turn over the pool. A tiny budget has one pair, as nothing else could be compared."""
@@ -47,7 +50,9 @@ class PairChooser:
         pool = self._pool()
         repeats = max(self._pool_size() // (2 * len(pool)), 1)
         order = rng.permutation(len(pool))
-        ends = np.cumsum(self._model.interest(pool)[order])
+        interest, hazardous = self._model.interest(pool), np.isin(pool, self._model.hazards)
+        interest[hazardous] += _HAZARD_SHARE * len(pool) / max(hazardous.sum(), 1)
+        ends = np.cumsum(interest[order])
         marks = (rng.random() + rng.permutation(len(configs))) / max(len(configs), 1) * ends[-1]
         drawn = order[np.searchsorted(ends[:-1], marks)]
         return [
@@ -70,10 +75,23 @@ class PairChooser:
                 break
         return trials[:count]
 
+    def probes(self) -> list[tuple[int, Pair]]:
+        """Trials that tell whether an instance with only failures is broken, or just defeats the favourites."""
+        history = self._history
+        failed = np.isnan(history.costs[:, 0])
+        failures = np.bincount(history.trial_instances, failed)
+        unsolved = (failures > 1) & (failures == np.bincount(history.trial_instances))
+        suspects = [each for each in np.flatnonzero(unsolved).tolist() if each not in self._probed]
+        self._probed.update(suspects)
+        earliest = self._model.ids[self._model.sound][:_WITNESSES].tolist()
+        return [(config, history.pair(each, 0)) for each in suspects for config in earliest]
+
     def shared(self, count: int, kept: Sequence[Pair]) -> list[Pair]:
         """`kept` and new pairs, which together resemble the pool in difficulty and features."""
         history = self._history
-        pool = list(dict.fromkeys([*self._pool(count), *(pair.instance for pair in kept)]))
+        pool = list(
+            dict.fromkeys([*self._pool(count), *self._model.hazards[:1], *(pair.instance for pair in kept)])
+        )
         count = min(count, len(pool)) if history.deterministic else count
         chosen = [pool.index(pair.instance) for pair in kept]
         musts = [at for at in self._indispensable(pool, count) if at not in chosen]
@@ -96,14 +114,12 @@ class PairChooser:
 
         One that makes configurations fail must not be missed, nor one that all but decides an objective.
         """
-        history = self._history
-        failed = history.trial_instances[np.isnan(history.costs[:, 0])]
-        failures = np.bincount(failed, minlength=max(pool) + 1)[pool]
+        hazards = [pool.index(each) for each in self._model.hazards[:1]]
         influence = self._model.influence(pool)
         least = max(_DECISIVE, len(pool) / count)
         leaders = np.argsort(-influence, axis=1, kind="stable")[:, :count]
-        decisive = leaders.T[np.take_along_axis(influence, leaders, axis=1).T >= least].tolist()
-        return list(dict.fromkeys([int(failures.argmax())] * bool(failures.any()) + decisive))
+        decisive = leaders.T[least <= np.take_along_axis(influence, leaders, axis=1).T].tolist()
+        return list(dict.fromkeys(hazards + decisive))
 
     def _pool_size(self) -> int:
         return min(_POOL_RANGE[0] + int(self._history.asked / TRIALS_PER_INSTANCE), _POOL_RANGE[1])

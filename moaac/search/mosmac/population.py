@@ -1,10 +1,11 @@
 """The incumbents, and the instance-seed pairs that all of them have finished."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 
 import numpy as np
 
+from moaac.arrays import Floats
 from moaac.pareto import best_subset
 from moaac.search.history import History, Pair
 from moaac.search.mosmac.model import FIRST
@@ -45,32 +46,38 @@ class Population:
         results = self._history.results[config]
         return len(results) >= len(pairs) and all(pair in results for pair in pairs)
 
-    def measured(self, configs: Sequence[int]) -> np.ndarray:
+    def measured(self, configs: Sequence[int]) -> Floats:
         return np.array([self._history.mean(each, self.pairs) for each in configs])[:, self._objectives]
 
-    def hear(self, config: int, by_measurement: bool, asked: bool) -> None:
-        """After a trial of `config`. Before anything is `asked`, the trials are those of an earlier run."""
-        history = self._history
+    def hear(self, config: int, by_measurement: bool) -> None:
+        """After a trial of `config`. Until there is a model, incumbents are chosen `by_measurement`."""
+        history, failures = self._history, self._history.failures
         self._tried.add(config)
         self._apply_changes()
-        broken = history.failures.broken
-        self.pairs = [pair for pair in self.pairs if pair.instance not in broken]
-        self.members = [each for each in self.members if not history.failures.blamed(each)]
-        if (
-            history.deterministic
-            and len(history.costs) == len(self._tried) * history.n_instances
-            and not self.is_exact
-        ):
-            self.pairs = [pair for pair in history.results[config] if pair.instance not in broken]
+        self.pairs = [pair for pair in self.pairs if pair.instance not in failures.broken]
+        self.members = [each for each in self.members if not failures.blamed(each)]
+        all_run = history.deterministic and len(history.costs) == len(self._tried) * history.n_instances
+        if all_run and not self.is_exact:
+            self.pairs = self._usable_pairs(config)
             self.choose_by_measurement(sorted(self._tried))
-        elif not history.failures.blamed(config):
-            own = [pair for pair in history.results[config] if pair.instance not in broken]
+        elif not failures.blamed(config):
             if not self.pairs or (by_measurement and not self.members):
-                self.members, self.pairs = [], own
-            elif not asked and len(own) > len(self.pairs):
-                self._follow(config, own)
+                self.members, self.pairs = [], self._usable_pairs(config)
             if by_measurement or self.is_exact:
                 self.choose_by_measurement([*self.members, config])
+
+    def adopt(self) -> None:
+        """Take over from an earlier run: the largest block of pairs that its most-run configurations share."""
+        history = self._history
+        sound = [each for each in sorted(self._tried) if not history.failures.blamed(each)]
+        veterans = sorted(sound, key=lambda each: -len(history.results[each]))[: 2 * self.capacity + 2]
+        popular = Counter(pair for each in veterans for pair in self._usable_pairs(each))
+        pairs, sharing, largest = [pair for pair, _ in popular.most_common()], veterans, 0
+        for count, pair in enumerate(pairs, 1):
+            sharing = [each for each in sharing if pair in history.results[each]]
+            if count * len(sharing) >= max(largest, 1):
+                largest, self.pairs = count * len(sharing), pairs[:count]
+        self.choose_by_measurement(sound)
 
     def choose_by_measurement(self, configs: Sequence[int]) -> None:
         blamed = self._history.failures.blamed
@@ -86,20 +93,12 @@ class Population:
                 for at in best_subset(costs, self.capacity, costs[:FIRST] if len(ready) > 2 * FIRST else None)
             ]
 
-    def _follow(self, config: int, own: list[Pair]) -> None:
-        """Find an earlier run's shared pairs: its incumbents are the configurations with most trials."""
-        history = self._history
-        veterans = [
-            each for each in self._tried if len(history.results[each]) >= len(self.pairs) and each != config
+    def _usable_pairs(self, config: int) -> list[Pair]:
+        return [
+            pair
+            for pair in self._history.results[config]
+            if pair.instance not in self._history.failures.broken
         ]
-        shared = max(
-            ([pair for pair in own if pair in history.results[each]] for each in veterans),
-            key=len,
-            default=own,
-        )
-        if len(shared) > len(self.pairs):
-            self.members, self.pairs = [], shared
-            self.choose_by_measurement(veterans)
 
     def _apply_changes(self) -> None:
         while self._changes:

@@ -46,7 +46,7 @@ class Race:
             missing = [pair for pair in population.coming_pairs if not self._history.has(config, pair)]
             if missing and self._credit >= 1:
                 self._credit -= 1
-                racing.append((config, missing[0]))
+                racing.append((config, max(missing, key=lambda pair: pair.instance in model.hazards)))
         return intensifying, racing
 
     def repeats(self, count: int) -> list[tuple[int, Pair]]:
@@ -81,6 +81,8 @@ class Race:
             self._renewed_at = asked
         wanted = int(np.clip(_SHARED_RANGE[0] + asked // _TRIALS_PER_SHARED_PAIR, *_SHARED_RANGE))
         due = asked > self._renewed_at * RENEWAL + 4 * len(population.members)
+        hazards = self._model.hazards
+        due |= bool(hazards) and not any(pair.instance in hazards for pair in population.pairs)
         if population.is_changing or population.is_exact or not (due or len(population.pairs) < wanted):
             return []
         self._renewed_at = asked

@@ -48,7 +48,9 @@ class MoSmac:
         self._has_asked = False
 
     def ask(self) -> tuple[int, Pair] | None:
-        self._has_asked = True
+        if not self._has_asked:
+            self._has_asked = True
+            self._population.adopt()
         if (trial := self._next_queued()) is None:
             # One thread is faster at these sizes, and makes results independent of the machine's cores.
             with _threads().limit(limits=1):
@@ -59,7 +61,7 @@ class MoSmac:
     def tell(self, config: int, pair: Pair) -> None:
         history = self._history
         self._successes += history.results[config][pair] is not None
-        self._population.hear(config, by_measurement=not self._model.is_fitted, asked=self._has_asked)
+        self._population.hear(config, by_measurement=not self._model.is_fitted)
         if history.spent >= history.budget and not history.n_pending and self._model.is_fitted:
             with _threads().limit(limits=1):
                 self._model.update(keep=self._population.members)
@@ -103,7 +105,12 @@ class MoSmac:
 
     def _search(self, size: int, progress: float, rng: np.random.Generator) -> list[tuple[int, Pair]]:
         intensifying, racing = self._race.next_trials(size)
-        return intensifying + racing + self._challenge(max(size - len(racing), 1), progress, rng)
+        return (
+            self._pairs.probes()
+            + intensifying
+            + racing
+            + self._challenge(max(size - len(racing), 1), progress, rng)
+        )
 
     def _challenge(self, count: int, progress: float, rng: np.random.Generator) -> list[tuple[int, Pair]]:
         """First trials of new configurations. Where a small space has none left, the known ones run again."""

@@ -28,7 +28,7 @@ class Shape:
         return not self.logarithm or (signed.min() >= 0 and signed.max() > 0)
 
     def linearise(self, costs: Floats) -> tuple[Floats, float, float]:
-        """The costs, after the logarithm if there is one; what they were divided by; the log of the Jacobian."""
+        """The costs after any logarithm, what they were divided by, and the log of the Jacobian."""
         if not self.logarithm:
             size = float(np.abs(costs).max()) or 1.0  # so that no square overflows
             return costs / size, size, -len(costs) * math.log(size)

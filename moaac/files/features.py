@@ -39,12 +39,16 @@ def as_features(source: Any, instances: Sequence[Instance]) -> Floats:
     width = len(rows[0].cells)
     if width > MAX_FEATURES:
         raise InputError(f"{what} has {width:,} features; the limit is {MAX_FEATURES:,}.")
-    values = np.empty((len(rows), width))
+    for where, cells in rows:
+        if len(cells) != width:
+            raise InputError(
+                f"{where}: There are {len(cells)} features here, and {width} for the first instance."
+            )
+    columns = [at for at in range(width) if not all(_is_words(row.cells[at]) for row in rows)]
+    values = np.empty((len(rows), len(columns)))
     for at, (where, cells) in enumerate(rows):
         with located(where):
-            if len(cells) != width:
-                raise InputError(f"There are {len(cells)} features here, and {width} for the first instance.")
-            values[at] = [number_in(cell) for cell in cells]
+            values[at] = [number_in(cells[column]) for column in columns]
     values[~np.isfinite(values) | (values == _NOT_COMPUTED)] = np.nan
     values = values[:, ~np.isnan(values).all(axis=0)]
     if not values.size:
@@ -56,10 +60,23 @@ def _cells(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def _is_words(cell: Any) -> bool:
+    """A column of these holds notes. Text with a digit may be a misspelt number, so it is kept."""
+    return isinstance(cell, str) and not any(map(str.isdigit, cell))
+
+
+def _name_column(header: Sequence[str]) -> int | None:
+    return next((at for at, cell in enumerate(header) if cell.lower() in ("instance", "instance_name")), None)
+
+
 def _from_csv(path: str | os.PathLike[str], instances: Sequence[Instance]) -> list[Row]:
     rows = list(csv_rows(path))
-    found = _matched({row.cells[0]: Row(row.where, row.cells[1:]) for row in rows}, instances, path)
     header = next((row.cells for row in rows if any(row.cells[1:])), [""])
+    at = _name_column(header) or 0
+    by_name = {
+        cells[at]: Row(where, cells[:at] + cells[at + 1 :]) for where, cells in rows if len(cells) > at
+    }
+    found = _matched(by_name, instances, path)
     width = len(header) - 1
     if all(len(row.cells) == width + 1 for row in found):  # the column of names has no heading
         return found
@@ -73,8 +90,8 @@ def _from_frame(frame: Any, instances: Sequence[Instance]) -> list[Row]:
     """Names come from a column `instance`, a first column of text, or the index; else order counts."""
     header, *rows = frame_rows(frame, "features")
     first_is_text = bool(rows and header.cells) and isinstance(rows[0].cells[0], str)
-    if "instance" in header.cells or first_is_text:
-        at = header.cells.index("instance") if "instance" in header.cells else 0
+    if _name_column(header.cells) is not None or first_is_text:
+        at = _name_column(header.cells) or 0
         by_name = {str(cells[at]): Row(where, cells[:at] + cells[at + 1 :]) for where, cells in rows}
         return _matched(by_name, instances, "features")
     by_name = dict(zip(map(str, frame.index), rows, strict=True))
@@ -108,7 +125,8 @@ def _matched(by_name: Mapping[str, Row], instances: Sequence[Instance], what: ob
     if missing := [name for name in names if name not in found]:
         more = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
         raise InputError(
-            f"{what} has no row for the instance {missing[0]!r}{more}. Names go in the first column."
+            f"{what} has no row for the instance {missing[0]!r}{more}. "
+            "Names go in the first column, or in one headed `instance`."
         )
     return [found[name] for name in names]
 

@@ -141,6 +141,7 @@ EXPECTED = [[1, 10], [2, 20], [3, 30]]
         "INSTANCE, n , m\ndata/c.cnf,3,30\nother,x,x\ndata/a.cnf,1,10\ndata/b.cnf,2,20",
         "n,m\na.cnf,1,10\nb.cnf,2,20\nc.cnf,3,30",
         'Features;;\n\nname;n;m\n"a";1;1e1\nb;-512;NA\nc;3;30\n;;',
+        "n,Instance,note,m\n1,a,easy,10\n2,b,,20\n3,c,hard,30",
         "a\t1\t10\nb\t2\nc\t3\t30",
     ],
 )

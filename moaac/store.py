@@ -264,7 +264,7 @@ class SearchWriter:
                     db.execute("INSERT INTO configurations VALUES (?, ?, ?)", [self._search, ids[text], text])
                 # A program's output may hold bytes that are no text.
                 message = outcome.message.encode(errors="replace").decode()
-                row = [self._search, position, phase, ids[text], instance, seed]
+                row: list[object] = [self._search, position, phase, ids[text], instance, seed]
                 row += [outcome.status, outcome.seconds, message, json.dumps(outcome.values)]
                 db.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             if incumbents is not None and incumbents != self._incumbents:

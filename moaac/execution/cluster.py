@@ -32,7 +32,7 @@ class Cluster:
 
     def __init__(self, parcel: Parcel, scheduler: Any, capacity: int | None) -> None:
         self._own_client = not isinstance(scheduler, Client)
-        self._client = _connect(scheduler) if self._own_client else scheduler
+        self._client: Any = _connect(scheduler) if self._own_client else scheduler
         self._name, self._capacity = f"moaac-{uuid.uuid4().hex}", capacity
         self._running: set[Any] = set()
         self._threads, self._counted = 1, -math.inf

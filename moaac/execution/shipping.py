@@ -1,9 +1,10 @@
 """Pickling for other processes: closures, notebooks and modules on the caller's path included."""
 
 import io
+import marshal
 import pickle
 import sys
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -48,6 +49,8 @@ class _Pickler(cloudpickle.Pickler):
     """Also sends the code of modules that were loaded from a file, which no import would find."""
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle would drop the file's name, which failures cite
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, type | FunctionType) and not _is_importable(str(value.__module__)):
             cloudpickle.register_pickle_by_value(sys.modules[value.__module__])
         return super().reducer_override(value)

@@ -16,6 +16,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from multiprocessing.connection import Connection, Pipe
 from typing import IO, NoReturn
 
@@ -181,7 +182,7 @@ class _Supervisor:
         seconds = time.monotonic() - worker.started
         worker.crash_log.seek(0)
         log = worker.crash_log.read().decode(errors="replace").splitlines()
-        places = [line for line in log if line.startswith("  File") and is_users(line)]
+        places = list(takewhile(is_users, (line for line in log if line.startswith("  File"))))
         code = self._remove(worker)
         message = "\n".join([f"The worker process {processes.ending(code)}.", *places[:FRAMES_SHOWN][::-1]])
         if not worker.ready:

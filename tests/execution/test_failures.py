@@ -40,7 +40,7 @@ def test_an_exception_is_one_trial_that_says_where_it_was_raised(workers):
     assert len(result.trials) == 40
     for message in failures(result).message:
         assert message.startswith("ArithmeticError: diverged") and message.endswith("in diverge")
-        assert "trials.py" not in message
+        assert "test_failures.py" in message and "trials.py" not in message
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,8 @@ def test_an_exception_is_one_trial_that_says_where_it_was_raised(workers):
 )
 def test_a_value_that_is_no_finite_number_reaches_neither_front_nor_store(returned, words, tmp_path):
     result = configure(beyond(0.7, lambda: returned), out=tmp_path, start=[{"x": 0.9}], trials=20)
-    assert all(words in message for message in failures(result).message)
+    for message in failures(result).message:
+        assert words in message
     with sqlite3.connect(tmp_path / "moaac.sqlite") as db:
         for (text,) in db.execute("SELECT objectives FROM trials"):
             json.loads(text, parse_constant=pytest.fail)
@@ -76,7 +77,8 @@ def test_a_value_that_is_no_finite_number_reaches_neither_front_nor_store(return
 def test_an_exit_or_a_crash_is_one_trial(misbehave, workers, words):
     result = configure(beyond(0.7, misbehave), workers=workers, start=[{"x": 0.9}], trials=20)
     assert len(result.trials) == 20
-    assert all(words in message for message in failures(result).message)
+    for message in failures(result).message:
+        assert words in message
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from moaac.analysis.export import export as export
     from moaac.api import Search as Search
     from moaac.api import configure as configure
+    from moaac.campaign.api import run_campaign as run_campaign
     from moaac.campaign.held_out import Validation as Validation
     from moaac.campaign.results import Campaign as Campaign
+    from moaac.campaign.validation import validate as validate
     from moaac.errors import InputError as InputError
     from moaac.errors import MoaacError as MoaacError
     from moaac.errors import TargetError as TargetError
@@ -34,6 +37,9 @@ _HOMES = {
     "Campaign": "moaac.campaign.results",
     "Validation": "moaac.campaign.held_out",
     "Search": "moaac.api",
+    "run_campaign": "moaac.campaign.api",
+    "validate": "moaac.campaign.validation",
+    "export": "moaac.analysis.export",
     "Target": "moaac.target",
 }
 _SUBPACKAGES = ("indicators", "instances", "space", "targets")

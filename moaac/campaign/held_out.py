@@ -29,16 +29,19 @@ class Validation:
         trials = trial_frame(store, [note["search"]], "validate", self.objectives, self.instances)
         pairs, ids = set(map(tuple, note["pairs"])), [row["config_id"] for row in self._rows]
         names = [None] * len(trials) if self.instances == [None] else trials["instance"]
-        asked = trials["config_id"].isin(ids) & [
-            pair in pairs for pair in zip(names, trials["seed"], strict=True)
-        ]
-        trials = trials[asked].drop(columns=["record", "phase"])
+        asked = [pair in pairs for pair in zip(names, trials["seed"], strict=True)]
+        trials = trials[trials["config_id"].isin(ids).to_numpy() & asked].drop(columns=["record", "phase"])
         self.trials = trials.sort_values(["config_id", "instance", "seed"], ignore_index=True)
 
     @cached_property
     def means(self) -> "pd.DataFrame":
         """One row per incumbent, then the default's. A failure counts as the worst value seen."""
         return measured_frame(self._rows, [], self.objectives)
+
+    def __repr__(self) -> str:
+        from moaac.campaign.summary import validation_text
+
+        return validation_text(self)
 
     def _incumbent(self, row: dict[str, Any]) -> Incumbent:
         performance = dict(zip(self.objectives, row["means"], strict=True))

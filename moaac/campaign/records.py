@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from moaac.store import Store
+from moaac.space import Config
+from moaac.store import Store, _as_text
 
 LAST_FIT = 0  # the fold that trains on all instances; the others count from 1
 PLAN, VALIDATION, ORIGIN = "campaign", "validation", "origin"  # a fold's note has its record's name
@@ -109,3 +110,92 @@ def trial_rows(store: Store, names: Sequence[str], phase: str | None) -> Iterato
                 yield batch
                 batch = []
     yield batch
+
+
+def description(store: Store, name: str) -> dict[str, Any] | None:
+    with store.transaction() as db:
+        found = db.execute("SELECT scenario FROM searches WHERE name = ?", [name]).fetchone()
+    return found and json.loads(found[0])
+
+
+def has_success(store: Store, prefix: str) -> bool:
+    """Whether any trial has given values in the searches whose names start so."""
+    with store.transaction() as db:
+        found = db.execute(
+            "SELECT 1 FROM searches WHERE substr(name, 1, length(?1)) = ?1 AND EXISTS ("
+            " SELECT 1 FROM trials WHERE search = id AND objectives != 'null' AND phase != 'imported')",
+            [prefix],
+        )
+        return bool(found.fetchone())
+
+
+def forget(store: Store, prefix: str) -> None:
+    """Delete the searches and notes whose names start so."""
+    with store.transaction() as db:
+        for table in ("searches", "notes"):
+            db.execute(f"DELETE FROM {table} WHERE substr(name, 1, length(?1)) = ?1", [prefix])
+
+
+class Excerpt(NamedTuple):
+    """A search's rows on their way from one store to another, less the first column of each."""
+
+    search: tuple[Any, ...]
+    configs: list[tuple[Any, ...]]
+    trials: list[tuple[Any, ...]]
+    whole: bool
+
+
+def excerpt(store: Store, name: str, after: tuple[int, int] | None = None) -> Excerpt | None:
+    """A search, or only what came `after` so many configurations and trials."""
+    configs, trials = after or (0, 0)
+    with store.transaction() as db:
+        found = db.execute("SELECT * FROM searches WHERE name = ?", [name]).fetchone()
+        if found is None:
+            return None
+        new_configs = db.execute(
+            "SELECT * FROM configurations WHERE search = ? AND id >= ?", [found[0], configs]
+        )
+        new_trials = db.execute("SELECT * FROM trials WHERE search = ? AND position >= ?", [found[0], trials])
+        return Excerpt(
+            found[1:], [row[1:] for row in new_configs], [row[1:] for row in new_trials], not after
+        )
+
+
+def merge(store: Store, name: str, rows: Excerpt, durable: bool = False) -> None:
+    """Save an excerpt. A whole one takes the place of what was there."""
+    with store.transaction(durable) as db:
+        if rows.whole:
+            db.execute("DELETE FROM searches WHERE name = ?", [name])
+        columns = [column for _, column, *_ in db.execute("PRAGMA table_info(searches)")][1:]
+        listed, marks = ", ".join(columns), ", ".join("?" * len(columns))
+        db.execute(
+            f"INSERT INTO searches ({listed}) VALUES ({marks})"
+            f" ON CONFLICT (name) DO UPDATE SET ({listed}) = ({marks})",
+            rows.search * 2,
+        )
+        (search,) = db.execute("SELECT id FROM searches WHERE name = ?", [name]).fetchone()
+        for table, added in (("configurations", rows.configs), ("trials", rows.trials)):
+            if added:
+                db.executemany(f"INSERT INTO {table} VALUES ({search}{', ?' * len(added[0])})", added)
+
+
+def register(store: Store, name: str, configs: Sequence[Config]) -> list[int]:
+    """The configurations' ids in a search. New ones are numbered now, and not as their trials end."""
+    with store.transaction() as db:
+        (search,) = db.execute("SELECT id FROM searches WHERE name = ?", [name]).fetchone()
+        ids = dict(db.execute("SELECT config, id FROM configurations WHERE search = ?", [search]).fetchall())
+        texts = [_as_text(config) for config in configs]
+        for text in texts:
+            if text not in ids:
+                ids[text] = len(ids)
+                db.execute("INSERT INTO configurations VALUES (?, ?, ?)", [search, ids[text], text])
+    return [ids[text] for text in texts]
+
+
+def truncate(store: Store, name: str, trials: int) -> None:
+    """Delete all but the first so many trials of a search."""
+    with store.transaction() as db:
+        db.execute(
+            "DELETE FROM trials WHERE search = (SELECT id FROM searches WHERE name = ?) AND position >= ?",
+            [name, trials],
+        )

@@ -267,7 +267,9 @@ class Campaign:
         return measured_frame(rows, ["target", "fold", "selected"], self.objectives)
 
     def __repr__(self) -> str:
-        return f"<Campaign of {', '.join(self.targets)} in {self.folder}>"
+        from moaac.campaign.summary import campaign_text
+
+        return campaign_text(self)
 
     def _configurator(self, name: str) -> str:
         return match_name("configurator", name, self.configurators)

@@ -1,0 +1,55 @@
+"""Finding a stored search's target again."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from moaac.campaign import records
+from moaac.errors import InputError
+from moaac.execution.command import Command
+from moaac.registry import find_target, target_names
+from moaac.space.parameters import label
+from moaac.store import Store
+from moaac.target import Target
+
+
+def remember(store: Store, what: str, path: str | os.PathLike[str], name: str = "") -> None:
+    """Note a command's "cwd", a "scenario" file, or the folder in which a "function" had this `name`."""
+    if store.folder is not None:
+        origin = records.read_note(store, records.ORIGIN) or {}
+        place = {"absolute": os.path.abspath(path), "relative": os.path.relpath(path, store.folder)}
+        records.write_note(store, records.ORIGIN, origin | {what: place | {"name": name}})
+
+
+def recall(store: Store, what: str) -> tuple[Path, str] | None:
+    """The path and name that were noted. The output folder may have moved, alone or with its project."""
+    place = (records.read_note(store, records.ORIGIN) or {}).get(what)
+    if place is None or store.folder is None:
+        return None
+    paths = (Path(place["absolute"]), Path(os.path.abspath(store.folder / place["relative"])))
+    return next(((path, place["name"]) for path in paths if path.exists()), None)
+
+
+def registered_target(identity: Mapping[str, Any]) -> Target | None:
+    """The built-in target with this identity, unless a user's function merely shares its name."""
+    if identity["name"] not in target_names():
+        return None
+    target = find_target(identity["name"])
+    return with_identity(target, identity) if target.identity().keys() == identity.keys() else None
+
+
+def with_identity(target: Target, identity: Mapping[str, Any]) -> Target:
+    """The target with the stored options. It is refused if it is another one."""
+    own = target.identity()
+    if own.keys() == identity.keys() and own["name"] == identity["name"] and not isinstance(target, Command):
+        target = target.with_options({key: value for key, value in identity.items() if own[key] != value})
+    if label(target.identity()) != label(identity):
+        raise InputError(f"The search tuned {dict(identity)}, and this target is {target.identity()}.")
+    return target
+
+
+def stored_command(identity: Mapping[str, Any], cwd: Path | None) -> Command | None:
+    if "argv" not in identity:
+        return None
+    return Command(cwd=cwd, **{key: value for key, value in identity.items() if key != "name"})

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from moaac.analysis.export import export as export
+    from moaac.analysis.tables import analyse as analyse
     from moaac.api import Search as Search
     from moaac.api import configure as configure
     from moaac.campaign.api import run_campaign as run_campaign
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from moaac.errors import MoaacError as MoaacError
     from moaac.errors import TargetError as TargetError
     from moaac.execution.command import Command as Command
+    from moaac.execution.interrupts import Interrupted as Interrupted
     from moaac.loading import load as load
     from moaac.problem import Problem as Problem
+    from moaac.report.page import write_report as write_report
     from moaac.result import Incumbent as Incumbent
     from moaac.result import Result as Result
     from moaac.target import Target as Target
@@ -30,6 +33,7 @@ _HOMES = {
     "MoaacError": "moaac.errors",
     "TargetError": "moaac.errors",
     "Command": "moaac.execution.command",
+    "Interrupted": "moaac.execution.interrupts",
     "Problem": "moaac.problem",
     "Incumbent": "moaac.result",
     "Result": "moaac.result",
@@ -41,6 +45,8 @@ _HOMES = {
     "validate": "moaac.campaign.validation",
     "export": "moaac.analysis.export",
     "Target": "moaac.target",
+    "analyse": "moaac.analysis.tables",
+    "write_report": "moaac.report.page",
 }
 _SUBPACKAGES = ("indicators", "instances", "space", "targets")
 __all__ = list(_HOMES)

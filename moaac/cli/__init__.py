@@ -7,17 +7,25 @@ from typing import Annotated
 import typer
 
 from moaac import __version__
+from moaac.cli.campaign import campaign
 from moaac.cli.check import check
+from moaac.cli.export import export
 from moaac.cli.init import init
 from moaac.cli.listing import list_names
+from moaac.cli.report import report
 from moaac.cli.run import run
 from moaac.cli.show import show
 from moaac.cli.solve import solve
+from moaac.cli.validate import validate
 from moaac.errors import InputError, MoaacError
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run,
+    "campaign": campaign,
     "show": show,
+    "validate": validate,
+    "export": export,
+    "report": report,
     "init": init,
     "check": check,
     "solve": solve,

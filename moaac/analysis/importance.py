@@ -1,0 +1,73 @@
+"""Which parameters matter: total Sobol indices of a random forest, by Jansen's estimator."""
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesRegressor
+
+from moaac.analysis.evidence import SEARCH, Evidence
+from moaac.arrays import Floats
+from moaac.space import Space
+
+FEWEST_CONFIGS = 10
+_MOST_CONFIGS = 2_000
+_TREES = 50
+_SAMPLES = 512
+_MOST_CODES = 50_000_000  # over all parameters' samples; past 300 parameters, each gets fewer
+
+
+def importance(evidence: Evidence, estimates: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for name, own in estimates.groupby("target", observed=True):
+        target = str(name)
+        codes, tried = _sample(evidence, evidence.space(target), own)
+        for at, objective in enumerate(evidence.objectives):
+            if len(tried) < FEWEST_CONFIGS or tried[at].nunique() == 1:
+                continue
+            forest = ExtraTreesRegressor(
+                _TREES, min_samples_leaf=2, bootstrap=True, oob_score=True, random_state=0
+            )
+            # Ranks, or a few dreadful configurations would be all that the forest explains.
+            forest.fit(_inputs(codes), tried[at].rank(pct=True))
+            indices = sorted(
+                _total_indices(forest, evidence.space(target)).items(), key=lambda each: -each[1]
+            )
+            rows += [(target, objective, *each, forest.oob_score_, len(tried)) for each in indices]
+    return pd.DataFrame(
+        rows, columns=["target", "objective", "parameter", "importance", "fit", "configurations"]
+    )
+
+
+def _sample(evidence: Evidence, space: Space, estimates: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
+    """Distinct configurations, with their estimates, from the first searches of every configurator."""
+    first = estimates.sort_values(["search", "fold"], kind="stable").head(10 * _MOST_CONFIGS)
+    tried = first.sample(min(len(first), _MOST_CONFIGS), random_state=0).sort_index()
+    codes = []
+    for search, own in tried.groupby(SEARCH, observed=True):
+        configs = evidence.search(*search).configs  # type: ignore[arg-type]
+        codes += [space.encode(configs[each]) for each in own["config_id"]]
+    # A configuration that several searches tried would flatter the out-of-bag fit.
+    distinct = np.unique(_inputs(np.array(codes)), axis=0, return_index=True)[1]
+    return np.array(codes)[distinct], tried.iloc[distinct]
+
+
+def _total_indices(forest: ExtraTreesRegressor, space: Space) -> dict[str, float]:
+    """Each parameter is drawn anew, and its children follow, so that the forest sees only valid rows."""
+    rng = np.random.default_rng(0)
+    count = int(np.clip(_MOST_CODES // len(space) ** 2, 16, _SAMPLES))
+    codes = space.sample(count, rng)
+    positions = np.where(np.isnan(codes), rng.random(codes.shape), space.positions(codes))
+    before = forest.predict(_inputs(codes))
+    indices = {}
+    for column, name in enumerate(space.names):
+        if name in space.fixed:
+            continue
+        moved = positions.copy()
+        moved[:, column] = rng.random(count)
+        rows, allowed = space.rows(moved)
+        change = np.where(allowed, forest.predict(_inputs(rows)) - before, 0.0)
+        indices[name] = min(1.0, (change**2).sum() / max(allowed.sum(), 1) / (2 * before.var() or 1.0))
+    return indices
+
+
+def _inputs(codes: Floats) -> Floats:
+    return np.nan_to_num(codes, nan=-1.0)

@@ -12,7 +12,7 @@ from moaac.arrays import Floats
 from moaac.errors import InputError, match_name, unknown
 from moaac.indicators import hypervolume
 from moaac.instances import bbob, dtlz, mmf, peak_a_boo, symmetric, zdt
-from moaac.instances.definition import Definition, Formula
+from moaac.instances.definition import Definition
 from moaac.problem import Problem
 from moaac.registry import Catalogue
 
@@ -64,7 +64,9 @@ def get(name: str, n_var: int | None = None, n_obj: int | None = None) -> Proble
     suffix = f"-n{n_var}" * (n_var != definition.n_var[0]) + f"-m{n_obj}" * (n_obj != definition.n_obj[0])
     formula = definition.formula(n_var, n_obj)
     # A variant has the front of the problem that it is named after, and so the same reference point.
-    reference, best_hv = _study().get(definition.name.removesuffix("-smoof") + suffix) or _scale(formula)
+    reference, best_hv = _study().get(definition.name.removesuffix("-smoof") + suffix) or _scale(
+        definition.name, n_var, n_obj
+    )
     return Problem(
         formula.function,
         formula.lower,
@@ -120,8 +122,10 @@ def _study() -> dict[str, tuple[Floats, float]]:
     }
 
 
-def _scale(formula: Formula) -> tuple[Floats | None, float | None]:
+@cache  # a front's hypervolume takes longer to find than a run takes
+def _scale(name: str, n_var: int, n_obj: int) -> tuple[Floats | None, float | None]:
     """A reference point a little beyond the true nadir, and the true front's hypervolume from there."""
+    formula = _definition(name).formula(n_var, n_obj)
     if formula.front is None:
         return formula.reference, None
     front = formula.front(_FRONT_POINTS if formula.volume else _DENSE_POINTS)

@@ -17,13 +17,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(rb"^from (moaac\.[\w.]+) import", re.MULTILINE)
 # The numpy error model gives inf and NaN for a division by zero, which fronts rely on, and is faster.
-_OPTIONS = {"cache": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy"}
+_config: Any = numba.config  # its settings are made at run time
 _log = logging.getLogger("moaac")
 
 
@@ -39,6 +41,16 @@ def inlined(function: Function) -> Function:
         return cast(Function, numba.njit(nogil=True, inline="always", **_OPTIONS)(function))
 
 
+def bare(function: Function) -> Function:
+    """Compile `function` into the kernels that call it. It may neither create nor return an array.
+
+    Numba otherwise updates an atomic count for each array in each call, which takes most of the time of
+    a method that evaluates one point at a time. Its own string routines switch that off in this way.
+    Called from Python, the function stays Python, which also saves compiling an entry for it.
+    """
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
 def c_function(function: Callable[..., Any], signature: Any) -> Any:
     """Compile `function` now, or load it from the disk cache, as a C function with an `.address`."""
     with _cache_folder(function):
@@ -47,15 +59,15 @@ def c_function(function: Callable[..., Any], signature: Any) -> Any:
 
 @contextmanager
 def _cache_folder(function: Callable[..., Any]) -> Iterator[None]:
-    users_choice = numba.config.CACHE_DIR
-    checked = "-checked" if numba.config.BOUNDSCHECK else ""
-    numba.config.CACHE_DIR = os.path.join(
+    users_choice = _config.CACHE_DIR
+    checked = "-checked" if _config.BOUNDSCHECK else ""
+    _config.CACHE_DIR = os.path.join(
         users_choice or user_cache_dir("moaac"), _fingerprint(function.__module__) + checked
     )
     try:
         yield
     finally:
-        numba.config.CACHE_DIR = users_choice
+        _config.CACHE_DIR = users_choice
 
 
 @cache

@@ -103,11 +103,12 @@ def build_scenario(
     """Check and convert what users give; `moaac.configure` explains each option."""
     target = as_target(target).with_options(options or {})
     space = _space(target, space, fixed or {}, [free] if isinstance(free, str) else free)
+    target = target.for_space(space)
     objectives = _objectives(target, objectives)
     instances = _instances(target.default_instances if instances is None else instances)
     if not isinstance(deterministic, bool):
         raise InputError(f"deterministic must be true or false, not {deterministic!r}.")
-    starts, earlier = as_starts(start, space, objectives, instances)
+    starts, earlier = as_starts(start, space, objectives, instances, target.identity())
     return Scenario(
         target=target,
         space=space,

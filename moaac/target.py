@@ -82,6 +82,10 @@ class Target:
             raise unknown(f"option of {self.name}", option, ())
         return self
 
+    def for_space(self, space: Space) -> "Target":
+        """This target with what it takes from the space, such as the switches of an irace file."""
+        return self
+
     def identity(self) -> dict[str, Any]:
         """JSON that must stay the same for a search to be resumed."""
         return {"name": self.name}

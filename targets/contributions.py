@@ -11,8 +11,7 @@ exclusive region, and the reference point used. A point that comes or goes chang
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.jit import kernel
-from moaac.targets.bare import bare
+from moaac.jit import bare, kernel
 from moaac.targets.randomness import Random, below
 
 VOLUME, _EXACT, _CORNER = range(3)

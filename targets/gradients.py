@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.jit import inlined
-from moaac.targets.bare import bare
+from moaac.jit import bare, inlined
 from moaac.targets.counter import Counter, evaluate
 
 _BATCH = 64  # variables per call of the problem, so that memory stays linear in their number

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.jit import kernel
+from moaac.jit import bare, kernel
 from moaac.space import Categorical, Config, Integer, Real, Space
-from moaac.targets.bare import bare
 from moaac.targets.counter import Counter
 from moaac.targets.mogsa_path import (
     LENGTH,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.targets.bare import bare
+from moaac.jit import bare
 from moaac.targets.counter import evaluate_point, remaining
 from moaac.targets.paths import (
     Landscape,

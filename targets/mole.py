@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.jit import kernel
+from moaac.jit import bare, kernel
 from moaac.space import Apply, Config, Integer, Name, Real, Space
-from moaac.targets.bare import bare
 from moaac.targets.counter import Counter, evaluate_point
 from moaac.targets.mole_descent import Descent, descend, descent_of
 from moaac.targets.mole_exploration import Exploration, exploration_of, trace

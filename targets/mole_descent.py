@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
+from moaac.jit import bare
 from moaac.space import Config
-from moaac.targets.bare import bare
 from moaac.targets.counter import evaluate_point
 from moaac.targets.paths import (
     Landscape,

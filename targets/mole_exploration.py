@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.jit import inlined
+from moaac.jit import bare, inlined
 from moaac.space import Config
-from moaac.targets.bare import bare
 from moaac.targets.counter import evaluate_point
 from moaac.targets.mole_descent import Descent, descend
 from moaac.targets.mole_sets import FREE_ROW, Points, can_go_on, keep

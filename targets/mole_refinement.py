@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moaac.arrays import Floats
-from moaac.targets.bare import bare
+from moaac.jit import bare
 from moaac.targets.counter import evaluate_point
 from moaac.targets.mole_descent import Descent, descend
 from moaac.targets.mole_sets import ARCHIVE, FREE_ROW, SET_COUNT, Points, can_go_on, in_box, keep

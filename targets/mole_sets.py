@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.targets.bare import bare
+from moaac.jit import bare
 from moaac.targets.counter import Counter, remaining
 from moaac.targets.paths import NONE, distance
 from moaac.targets.staircases import NEXT, PREVIOUS, Staircases, floor, neighbour, new_staircases

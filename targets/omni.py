@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.jit import kernel
+from moaac.jit import bare, kernel
 from moaac.space import Categorical, Config, Real, Space
-from moaac.targets.bare import bare
 from moaac.targets.counter import Counter, evaluate, remaining
 from moaac.targets.operators import polynomial_mutation, sbx_twins
 from moaac.targets.optimiser import Compiled, Optimiser, population_size

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.jit import inlined
-from moaac.targets.bare import bare
+from moaac.jit import bare, inlined
 from moaac.targets.counter import Counter, remaining
 from moaac.targets.gradients import Probes, central_jacobian, new_probes
 

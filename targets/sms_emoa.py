@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from moaac.arrays import Floats, Ints
-from moaac.jit import kernel
+from moaac.jit import bare, kernel
 from moaac.space import Config, Real, Space
-from moaac.targets.bare import bare
 from moaac.targets.contributions import UNKNOWN, VOLUME, forget_around, least_area, least_volume
 from moaac.targets.counter import Counter, evaluate, remaining
 from moaac.targets.optimiser import Compiled, Optimiser, population_size

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moaac.arrays import Floats
-from moaac.targets.bare import bare
+from moaac.jit import bare
 
 PREVIOUS, NEXT = np.int64(0), np.int64(1)
 _LEVELS = 8  # each holds a quarter of the rows of the one below

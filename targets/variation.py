@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from moaac.arrays import Floats, Ints
+from moaac.jit import bare
 from moaac.space import Categorical, Config, OneOf, Real
-from moaac.targets.bare import bare
 from moaac.targets.operators import polynomial_mutation, sbx_child
 from moaac.targets.randomness import Random, below, normal, uniform
 

@@ -35,6 +35,7 @@ class Cluster:
         self._client: Any = _connect(scheduler) if self._own_client else scheduler
         self._name, self._capacity = f"moaac-{uuid.uuid4().hex}", capacity
         self._running: set[Any] = set()
+        self._lanes: list[str] = []  # each one's Dask worker
         self._threads, self._counted = 1, -math.inf
         try:
             self._check_connection()
@@ -49,9 +50,11 @@ class Cluster:
         if time.monotonic() - self._counted > _SECONDS_BETWEEN_COUNTS:
             self._check_connection()
             try:
-                threads = sum(self._client.nthreads().values())
+                counts = self._client.nthreads()
             except OSError as error:
                 raise _lost(error) from error
+            self._lanes = [address for address in sorted(counts) for _ in range(counts[address])]
+            threads = len(self._lanes)
             if self._threads and not threads:
                 _log.warning("The Dask cluster has no workers. Trials go on as soon as one joins.")
             self._threads, self._counted = threads, time.monotonic()
@@ -61,7 +64,10 @@ class Cluster:
         self._check_connection()
         key = f"{self._name}-{uuid.uuid4().hex}"
         future: Future[Any] = Future()
-        task = self._client.submit(_Task(self._name, job), key=key)
+        home = None if job.lane is None else self._lanes[job.lane : job.lane + 1] or None
+        task = self._client.submit(
+            _Task(self._name, job), key=key, workers=home, allow_other_workers=home is not None
+        )
         self._running.add(task)
         self._client.loop.add_callback(self._collect, task, future)
         return future

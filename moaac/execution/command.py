@@ -1,5 +1,6 @@
 """A program as a target. No shell is involved, so users' text stays text."""
 
+import copy
 import os
 import re
 import shlex
@@ -85,6 +86,11 @@ class Command(Target):
 
     def identity(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "cwd"}  # folders get moved
+
+    def for_space(self, space: Space) -> "Command":
+        command = copy.copy(self)
+        command.switches = space.switches | self.switches
+        return command
 
     def check(self, space: Space, objectives: Sequence[str]) -> None:
         """Refuse what would fail, or silently mean something else, in every trial."""

@@ -5,18 +5,15 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from moaac.execution.processes import descendants, kill_all
 
-if TYPE_CHECKING:
-    from moaac.result import Result
-
 
 class Interrupted(KeyboardInterrupt):
-    """A search was stopped by `signal`. `result` is what it had found."""
+    """A search or a campaign was stopped by `signal`. `result` is what it had found."""
 
-    def __init__(self, result: "Result", number: int) -> None:
+    def __init__(self, result: Any, number: int) -> None:
         self.result, self.signal = result, signal.Signals(number)
         super().__init__(f"The search was stopped by {self.signal.name}.")
 

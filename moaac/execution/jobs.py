@@ -18,6 +18,7 @@ class Job(NamedTuple):
     argument: Any
     timeout: float | None = None  # seconds
     memory_limit: float | None = None  # megabytes that the job may add to its worker
+    lane: int | None = None  # counts from 0; the jobs of a lane stay with one worker where they can
 
 
 class Cut(NamedTuple):

@@ -48,6 +48,7 @@ class _Worker:
     crash_log: IO[bytes]
     ready: bool = False
     task: _Task | None = None
+    lane: int | None = None
     started: float = 0.0
     deadline: float = math.inf
     megabytes_before: float = 0.0
@@ -138,16 +139,18 @@ class _Supervisor:
             worker.ready, self._lost_at_start = True, 0
 
     def _hand_out(self) -> None:
-        for worker in self._workers:
-            if self._queue and worker.ready and worker.task is None:
-                worker.task = self._queue.popleft()
-                job = worker.task.job
-                if job.memory_limit:
-                    worker.megabytes_before = processes.megabytes([worker.process])
-                worker.started = time.monotonic()
-                worker.deadline = worker.started + (job.timeout or math.inf)
-                with suppress(OSError):  # its death is about to be heard
-                    worker.connection.send_bytes(job.argument)
+        idle = [each for each in self._workers if each.ready and each.task is None]
+        while self._queue and idle:
+            job = self._queue[0].job
+            worker = min(idle, key=lambda each: (each.lane != job.lane, each.lane is not None))
+            idle.remove(worker)
+            worker.task, worker.lane = self._queue.popleft(), job.lane
+            if job.memory_limit:
+                worker.megabytes_before = processes.megabytes([worker.process])
+            worker.started = time.monotonic()
+            worker.deadline = worker.started + (job.timeout or math.inf)
+            with suppress(OSError):  # its death is about to be heard
+                worker.connection.send_bytes(job.argument)
         starting = sum(not each.ready for each in self._workers)
         for _ in range(min(len(self._queue) - starting, self._size - len(self._workers))):
             self._start_worker()

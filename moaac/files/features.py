@@ -18,7 +18,18 @@ _NOT_COMPUTED = -512.0  # AClib's convention
 
 
 def as_features(source: Any, instances: Sequence[Instance]) -> Floats:
-    """(instances, features), finite: a missing value becomes its feature's median."""
+    """(instances, features), finite."""
+    return without_gaps(read_features(source, instances))
+
+
+def without_gaps(values: Floats) -> Floats:
+    """A missing value becomes its feature's median, and a feature with no value at all is dropped."""
+    values = values[:, ~np.isnan(values).all(axis=0)]
+    return np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
+
+
+def read_features(source: Any, instances: Sequence[Instance]) -> Floats:
+    """(instances, features), with NaN where a value is missing."""
     if instances[0].name is None:
         raise InputError("features describe instances, and this search has none.")
     what = os.fspath(source) if isinstance(source, str | os.PathLike) else "features"
@@ -50,10 +61,9 @@ def as_features(source: Any, instances: Sequence[Instance]) -> Floats:
         with located(where):
             values[at] = [number_in(cells[column]) for column in columns]
     values[~np.isfinite(values) | (values == _NOT_COMPUTED)] = np.nan
-    values = values[:, ~np.isnan(values).all(axis=0)]
-    if not values.size:
+    if np.isnan(values).all():
         raise InputError(f"{what} holds no numbers for these instances.")
-    return np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
+    return values
 
 
 def _cells(value: Any) -> list[Any]:

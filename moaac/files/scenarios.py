@@ -76,8 +76,7 @@ def scenario_arguments(
     arguments |= overrides
     if "space" in arguments:
         arguments["space"] = as_space(arguments["space"])
-    switches = arguments["space"].switches if "space" in arguments else {}
-    return arguments | {"target": _target(table["target"], folder, switches)}
+    return arguments | {"target": _target(table["target"], folder)}
 
 
 def _table(path: Path) -> tuple[dict[str, Any], Path]:
@@ -134,7 +133,7 @@ def _instances(source: Any, folder: Path, target: Any) -> Any:
     return instances
 
 
-def _target(written: Any, folder: Path, switches: Mapping[str, str]) -> Any:
+def _target(written: Any, folder: Path) -> Any:
     if isinstance(written, str):
         return named_target(written, folder)
     settings = dict(written) if isinstance(written, dict) else {"command": written}
@@ -147,7 +146,6 @@ def _target(written: Any, folder: Path, switches: Mapping[str, str]) -> Any:
         raise InputError('[target] needs a command, such as command = ["./solver", "{instance}"].')
     try:
         settings["cwd"] = _path(settings.get("cwd", "."), folder)
-        settings["switches"] = {**switches, **settings.get("switches", {})}
         return Command(settings.pop("command"), **settings)
     except TypeError as error:
         raise InputError(f"A value under [target] is of the wrong kind: {error}.") from None

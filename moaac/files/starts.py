@@ -93,7 +93,7 @@ class _Starts:
             raise missing_file(path)
         if path.is_dir() or path.name == FILE_NAME:
             self._add_search(load(path if path.is_dir() else path.parent))
-        elif path.suffix.lower() in (".json", ".toml"):
+        elif path.suffix.lower() in (".json", ".toml", ".yaml", ".yml"):
             self._add_document(read_document(path), path)
         elif rows := list(csv_rows(path)):
             self._add_table(rows)

@@ -14,6 +14,7 @@ from experiments.quality.scoring import RETURNED
 from experiments.quality.searches import Meter
 from moaac.arrays import Floats
 from moaac.pareto import best_subset
+from moaac.search.mosmac.model import FIRST
 from moaac.space import Categorical, Config, Integer, Ordinal, Parameter, Space
 from moaac.target import signs_of
 
@@ -50,7 +51,8 @@ def search_with_optuna(name: str, run: Meter, budgets: Sequence[int], seed: int)
             costs = sound[key] if key in sound else np.max(list(sound.values()), axis=0)
             study.tell(trial, costs.tolist())
         keys, means = list(sound), np.array(list(sound.values()))
-        yield [dict(keys[at]) for at in sorted(best_subset(means, RETURNED), key=lambda at: means[at, 0])]
+        best = best_subset(means, RETURNED, ordinary=means[:FIRST])
+        yield [dict(keys[at]) for at in sorted(best, key=lambda at: means[at, 0])]
 
 
 class Suggester:

@@ -156,7 +156,7 @@ class History:
     def mean(self, config: int, pairs: Iterable[Pair]) -> Floats:
         """The mean cost on finished pairs. A failure counts as the worst cost seen."""
         results = self.results[config]
-        return np.mean([self.worst if results[pair] is None else results[pair] for pair in pairs], axis=0)
+        return np.mean([self.worst if (each := results[pair]) is None else each for pair in pairs], axis=0)
 
     def start(self, config: int, pair: Pair) -> None:
         self.pending[config].add(pair)

@@ -12,10 +12,12 @@ from moaac.search.mosmac.population import Population
 
 SHARE = 0.2  # of the budget
 _MOST_SHARE = 0.4  # small budgets go up to this, to afford the least number of pairs
+HEDGE = 0.8  # a front that looks short still gets this share of finalists, since its order is in doubt
 _MOST_PAIRS = 50
 _SPARES = 3  # finalists beyond the population's capacity, as far as the budget reaches
 _CANDIDATES = 60
-_HOPE = 0.3  # the share of their uncertainty that counts in finalists' favour
+_MOST_RESTARTS = 12
+HOPE = 0.7  # the share of their uncertainty that counts in finalists' favour
 
 
 def plan_confirmation(history: History, model: Model, population: Population) -> tuple[int, int]:
@@ -23,7 +25,8 @@ def plan_confirmation(history: History, model: Model, population: Population) ->
     budget, instances = history.budget, max(history.n_instances - len(history.failures.broken), 1)
     if history.deterministic and instances == 1:
         return 1, 0
-    finalists = 1.1 * max(len(model.front(population.capacity)), _SPARES) + 1
+    hedge = max(HEDGE * min(population.capacity, 10), _SPARES)
+    finalists = 1.1 * max(len(model.front(population.capacity)), hedge) + 1  # some change, and the default
     least = 3 + (budget >= 100) + (budget >= 160)
     pairs = min(max(int(SHARE * budget / finalists), least), max(budget // 20, least), _MOST_PAIRS)
     if instances <= max(1.3 * pairs, 5):  # whole passes, so that all instances weigh alike
@@ -90,9 +93,12 @@ def settle(history: History, model: Model, population: Population) -> None:
     if not len(candidates) or not population.pairs:
         return
     measured = population.measured(model.ids[candidates].tolist())
-    covers = (measured[:, None] <= measured).all(axis=2)
+    covers = np.asarray((measured[:, None] <= measured).all(axis=2))
     is_default = model.ids[candidates] == history.default
-    kept = is_default | ~covers[is_default].any(axis=0)
+    # One that measured worse than the default stays only if the model is confident that it is better.
+    clearly = model.means[candidates] + 2 * model.sds(candidates)
+    doubted = covers[is_default] & (model.means[candidates][is_default, None] <= clearly).all(axis=2)
+    kept = is_default | ~doubted.any(axis=0)
     candidates, conflicts = candidates[kept], (covers | covers.T)[kept][:, kept]
     choice = _Choice(model, candidates, np.zeros(len(candidates), np.int64), 0, conflicts=conflicts)
     population.members = model.ids[candidates[choice.best(population.capacity)]].tolist()
@@ -112,25 +118,36 @@ class _Choice:
     ) -> None:
         self._model, self._prices, self._funds = model, prices, funds
         self._means: Floats = model.means[candidates]
-        self._sds = _HOPE * model.sds(candidates)
+        self._sds = HOPE * model.sds(candidates)
         self._worth = model.safety(candidates) / (1 + thrift * prices)
         self._conflicts = np.eye(len(candidates), dtype=bool) if conflicts is None else conflicts
 
     def best(self, size: int, spares: int = 0) -> list[int]:
         """Greedily, then with each member in turn exchanged for the best beside the others."""
-        chosen = self._filled([], size)
+        chosen = self._filled([], size)[0]
+        # The greedy first choice may conflict with all that would go well with it.
+        if size > 1 and self._conflicts.sum() > len(self._conflicts):
+            alone = self._gains([])
+            firsts = np.argsort(-alone, kind="stable")[:_MOST_RESTARTS].tolist()
+            tries = [self._filled([first], size) for first in firsts]
+            chosen = max(tries, key=lambda each: alone[each[0][0]] + each[1])[0]
         for _ in range(len(chosen) if len(chosen) > 1 else 0):
-            chosen = self._filled(chosen[1:], len(chosen))
-        return self._filled(chosen, size + spares)
+            chosen = self._filled(chosen[1:], len(chosen))[0]
+        return self._filled(chosen, size + spares)[0]
 
-    def _filled(self, chosen: Sequence[int], size: int) -> list[int]:
-        model, chosen = self._model, list(chosen)
+    def _filled(self, chosen: Sequence[int], size: int) -> tuple[list[int], float]:
+        """`chosen` and the best additions, with what those add."""
+        chosen, added = list(chosen), 0.0
         while len(chosen) < size:
-            barred = self._conflicts[chosen].any(axis=0) | (
-                self._prices > self._funds - self._prices[chosen].sum()
-            )
+            too_dear = self._prices > self._funds - self._prices[chosen].sum()
+            barred = self._conflicts[chosen].any(axis=0) | too_dear
             if barred.all():
                 break
-            gains = model.gain(self._means, self._sds, self._means[chosen], model.reference()) * self._worth
-            chosen.append(int(np.argmax(np.where(barred, -1.0, gains))))
-        return chosen
+            gains = np.where(barred, -1.0, self._gains(chosen))
+            chosen.append(int(np.argmax(gains)))
+            added += gains[chosen[-1]]
+        return chosen, added
+
+    def _gains(self, chosen: list[int]) -> Floats:
+        model = self._model
+        return model.gain(self._means, self._sds, self._means[chosen], model.reference()) * self._worth

@@ -76,7 +76,7 @@ class PairChooser:
         return trials[:count]
 
     def probes(self) -> list[tuple[int, Pair]]:
-        """Trials that tell whether an instance with only failures is broken, or just defeats the favourites."""
+        """Trials to tell if an instance with only failures is broken, or just defeats the favourites."""
         history = self._history
         failed = np.isnan(history.costs[:, 0])
         failures = np.bincount(history.trial_instances, failed)

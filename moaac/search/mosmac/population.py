@@ -67,7 +67,7 @@ class Population:
                 self.choose_by_measurement([*self.members, config])
 
     def adopt(self) -> None:
-        """Take over from an earlier run: the largest block of pairs that its most-run configurations share."""
+        """Take over from an earlier run: the largest block of pairs that its most-run ones share."""
         history = self._history
         sound = [each for each in sorted(self._tried) if not history.failures.blamed(each)]
         veterans = sorted(sound, key=lambda each: -len(history.results[each]))[: 2 * self.capacity + 2]

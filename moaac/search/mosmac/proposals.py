@@ -109,8 +109,8 @@ def _climb(
 def _best_of_each_climb(scores: Floats, depth: int) -> Ints:
     """Positions in the flattened (generations, offspring), so that a round can spread along the front."""
     places = np.arange(scores.size).reshape(GENERATIONS, -1, _OFFSPRING).swapaxes(0, 1)
-    places, flat = places.reshape(len(places), -1), scores.ravel()
-    kept = np.take_along_axis(places, np.argsort(-flat[places], axis=1, kind="stable")[:, :depth], axis=1)
+    climbs, flat = places.reshape(len(places), -1), scores.ravel()
+    kept = np.take_along_axis(climbs, np.argsort(-flat[climbs], axis=1, kind="stable")[:, :depth], axis=1)
     return kept[flat[kept] >= 0]
 
 
@@ -139,7 +139,8 @@ def _offspring(
     )
     rows, columns = np.nonzero(mutated)
     sizes, old = space.sizes[columns], children[rows, columns]
-    steps = np.maximum(np.exp(rng.uniform(*np.log(_STEP_RANGE), len(children)))[rows], 0.8 / sizes)
+    steps = np.exp(np.interp(rng.random(len(children)), [0, 1], np.log(_STEP_RANGE)))
+    steps = np.maximum(steps[rows], 0.8 / sizes)
     jumps = (1 + np.floor(rng.random(len(rows)) * (np.minimum(sizes, 1e6) - 1))) / sizes
     children[rows, columns] = np.where(
         space.categorical[columns], (old + jumps) % 1.0, old + steps * rng.standard_normal(len(rows))

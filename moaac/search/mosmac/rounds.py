@@ -19,7 +19,7 @@ from moaac.search.mosmac.proposals import initial_rows, propose
 from moaac.search.mosmac.race import Race
 from moaac.search.untried import PairOrder, untried_config
 
-INITIAL_SHARE = 0.1
+INITIAL_SHARE = 0.18
 _INITIAL_RANGE = (6, 30)
 ROUND_SHARE = 0.07  # of the trials so far: late rounds are long, so the model's cost per trial stays level
 _ROUND_RANGE = (2, 64)

@@ -5,7 +5,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+from moaac.campaign.origin import remember
 from moaac.errors import unknown
+from moaac.execution.command import Command
 from moaac.execution.executors import check_workers
 from moaac.execution.loop import run_search
 from moaac.result import Result
@@ -92,6 +94,8 @@ def configure(
     )
     with Store(out, write=True) as store:
         session = Session(scenario, store)
+        if isinstance(scenario.target, Command):
+            remember(store, "cwd", scenario.target.cwd)
         run_search(session, workers=workers, scheduler=scheduler, repeatable=repeatable, progress=progress)
         return session.result()
 

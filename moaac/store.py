@@ -20,7 +20,7 @@ from moaac.target import Outcome, Status
 
 FILE_NAME = "moaac.sqlite"
 FORMAT = 1
-_COSTLY_SECONDS = 1.0
+COSTLY_SECONDS = 1.0
 _LIBRARIES = ("numpy", "scipy", "numba", "moocore", "scikit-learn")
 
 _SCHEMA = f"""
@@ -242,7 +242,7 @@ class SearchWriter:
 
     def __init__(self, store: Store, search: int, stored: StoredSearch) -> None:
         self._store, self._search = store, search
-        self._ids = {_as_text(config): at for at, config in enumerate(stored.configs)}
+        self._ids = {config_text(config): at for at, config in enumerate(stored.configs)}
         self._position = len(stored.trials)
         self._incumbents: Sequence[Config] | None = None
 
@@ -253,12 +253,12 @@ class SearchWriter:
         incumbents: Sequence[Config] | None = None,
     ) -> None:
         """Save trials, each a configuration, instance, seed and outcome, and the incumbents after them."""
-        durable = any(outcome.seconds >= _COSTLY_SECONDS for *_, outcome in trials)
+        durable = any(outcome.seconds >= COSTLY_SECONDS for *_, outcome in trials)
         new_ids: dict[str, int] = {}  # they count only once the transaction has succeeded
         ids = ChainMap(new_ids, self._ids)
         with self._store.transaction(durable) as db:
             for position, (config, instance, seed, outcome) in enumerate(trials, self._position):
-                text = _as_text(config)
+                text = config_text(config)
                 if text not in ids:
                     ids[text] = len(self._ids) + len(new_ids)
                     db.execute("INSERT INTO configurations VALUES (?, ?, ?)", [self._search, ids[text], text])
@@ -268,7 +268,7 @@ class SearchWriter:
                 row += [outcome.status, outcome.seconds, message, json.dumps(outcome.values)]
                 db.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             if incumbents is not None and incumbents != self._incumbents:
-                listed = json.dumps([ids[_as_text(config)] for config in incumbents])
+                listed = json.dumps([ids[config_text(config)] for config in incumbents])
                 db.execute("UPDATE searches SET incumbents = ? WHERE id = ?", [listed, self._search])
         self._ids |= new_ids
         self._position += len(trials)
@@ -287,5 +287,5 @@ class SearchWriter:
             db.execute("UPDATE searches SET stopped = ? WHERE id = ?", [reason, self._search])
 
 
-def _as_text(config: Config) -> str:
+def config_text(config: Config) -> str:
     return json.dumps(config, default=plain, sort_keys=True)

@@ -79,7 +79,7 @@ def forecast(plan: Plan, out: str | os.PathLike[str] | None, workers: int) -> Dr
         if fold not in finished:
             left[fold.target] += max(sum(size) - sum(counts), 0)
             searching += size.search - sum(counts[1:])
-    parts = {target: Part(plan.scenarios[target]) for target in left}
+    parts = {target: Part(plan.training(Key(target, None, LAST_FIT))) for target in left}
     probes = _probe_all(parts) if parts else {}
     paces = {target: fmean(each.seconds for each in outcomes) for target, outcomes in probes.items()}
     seconds = sum(left[target] * pace for target, pace in paces.items())

@@ -8,9 +8,13 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
+from moaac.arrays import Floats
 from moaac.campaign.folds import assign_folds, derived_seed, twin_groups
 from moaac.campaign.records import LAST_FIT, Key
 from moaac.errors import InputError, match_name, unknown
+from moaac.files.features import read_features, without_gaps
 from moaac.files.text import located
 from moaac.scenario import MAX_TRIALS, Scenario, as_target, build_scenario, whole_number
 from moaac.search.configurators import configurator_name
@@ -34,6 +38,7 @@ class Plan:
 
     note: dict[str, Any]
     scenarios: dict[str, Scenario]
+    features: dict[str, Floats]  # with their gaps, which only the training instances may fill
 
     def training(self, key: Key) -> Scenario:
         return self._on(key, [key.fold == LAST_FIT or fold != key.fold for fold in self._folds()])
@@ -52,11 +57,10 @@ class Plan:
         """The scenario with no trace of the other instances."""
         whole = self.scenarios[key.target]
         kept = [at for at, each in enumerate(wanted) if each]
-        return replace(
-            whole,
-            instances=tuple(whole.instances[at] for at in kept),
-            features=None if whole.features is None else whole.features[kept],
-        )
+        features = self.features.get(key.target)
+        if features is not None:
+            features = None if np.isnan(features[kept]).all() else without_gaps(features[kept])
+        return replace(whole, instances=tuple(whole.instances[at] for at in kept), features=features)
 
 
 def build_plan(
@@ -82,14 +86,18 @@ def build_plan(
         if option not in campaign_options():
             raise unknown("option", option, campaign_options())
     trials = whole_number("trials", trials, 1, MAX_TRIALS)
-    scenarios = {}
+    scenarios, features = {}, {}
     for label, own in _labelled(targets).items():
         with located(f"Target {label!r}"):
             for option in own.keys() - TARGET_OPTIONS:
                 raise unknown("option of a target", option, TARGET_OPTIONS)
+            options = shared | own
+            source = options.pop("features", None)
             scenario = build_scenario(
-                **shared | own, objectives=objectives, instances=instances, trials=trials, seed=seed
+                **options, objectives=objectives, instances=instances, trials=trials, seed=seed
             )
+            if source is not None:
+                features[label] = read_features(source, scenario.instances)
         scenarios[label] = scenario
         # An iterator can be read only once, and a target's own defaults must not differ from the first's.
         objectives = scenario.objectives
@@ -124,7 +132,7 @@ def build_plan(
     count = len(scenarios) * len(written) * (note["folds"] + 1) * note["searches"]
     if count > MAX_SEARCHES:
         raise InputError(f"A campaign takes at most {MAX_SEARCHES:,} searches, not {count:,}.")
-    return Plan(note, scenarios)
+    return Plan(note, scenarios, features)
 
 
 def campaign_options() -> list[str]:
@@ -159,7 +167,8 @@ def _fold_table(
 ) -> list[dict[str, Any]]:
     if not isinstance(families, Mapping):
         raise InputError(f"families must map instances to their families, not be {families!r:.100}.")
-    family_of, alike = {}, defaultdict(list)
+    family_of: dict[Any, str] = {}
+    alike: dict[str, list[Any]] = defaultdict(list)
     for scenario in scenarios:
         # Only the target knows which problem a name stands for.
         for each in scenario.target.prepare(scenario.instances, tuple(scenario.objectives)):

@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from moaac.space import Config
-from moaac.store import Store, _as_text
+from moaac.store import Store, config_text
 
 LAST_FIT = 0  # the fold that trains on all instances; the others count from 1
 PLAN, VALIDATION, ORIGIN = "campaign", "validation", "origin"  # a fold's note has its record's name
@@ -184,7 +184,7 @@ def register(store: Store, name: str, configs: Sequence[Config]) -> list[int]:
     with store.transaction() as db:
         (search,) = db.execute("SELECT id FROM searches WHERE name = ?", [name]).fetchone()
         ids = dict(db.execute("SELECT config, id FROM configurations WHERE search = ?", [search]).fetchall())
-        texts = [_as_text(config) for config in configs]
+        texts = [config_text(config) for config in configs]
         for text in texts:
             if text not in ids:
                 ids[text] = len(ids)

@@ -44,7 +44,8 @@ def open_campaign(plan: Plan, store: Store) -> Parts:
     for target in plan.scenarios:
         if not records.has_success(store, f"{target}/"):
             records.forget(store, f"{target}/")
-    finished, parts = records.finished_folds(store, plan.note), {}
+    finished = records.finished_folds(store, plan.note)
+    parts: Parts = {}
     # The last fits come first, since a target's changes are told from its last fit's record.
     for key in reversed(records.fold_keys(plan.note)):
         if key in finished:

@@ -65,14 +65,15 @@ class _Course:
         pairs = pairs_of(training, "select", self._note["selection_seeds"])
         yield self._runner.measure((fold, "training"), fold.name, "select", configs, pairs)
 
-        stored, candidates = self._store.read(fold.name), []
+        stored = self._store.read(fold.name)
+        candidates: list[dict[str, Any]] = []
         comparison = Comparison(stored.trials, "select", configs, training, pairs)
         for configurator, nominees in nominations.items():
             selected = [] if configurator == DEFAULT else comparison.select(list(nominees), configurator)
             for config_id in [*selected, *(each for each in nominees if each not in selected)]:
                 row = {"configurator": configurator, "searches": nominees[config_id]}
                 candidates.append(row | {"selected": config_id in selected} | comparison.measured(config_id))
-        note = {"basis": records.basis_of(self._note), "configs": stored.configs, "candidates": candidates}
+        note: dict[str, Any] = {"configs": stored.configs, "candidates": candidates}
 
         if fold.fold != LAST_FIT:
             ids = [_DEFAULT_ID, *(row["config_id"] for row in candidates if row["selected"])]
@@ -83,7 +84,7 @@ class _Course:
 
             comparison = Comparison(self._store.read(fold.name).trials, "validate", chosen, test, pairs)
             note["test"] = {each: comparison.measured(each) for each in chosen}
-        records.write_note(self._store, fold.name, note)
+        records.write_note(self._store, fold.name, note | {"basis": records.basis_of(self._note)})
         self._load.close(fold)
 
     def _searches(self, fold: Key) -> list[Task]:

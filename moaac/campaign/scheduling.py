@@ -71,7 +71,7 @@ class Scheduler:
             if not stage.unfinished:
                 self._next_stage(stage.flow)
             return
-        future = self._executor.submit(job)
+        future = self._executor.submit(job._replace(lane=lane))
         self._running[future] = task, stage, lane
         future.add_done_callback(self._ended.put)
 

@@ -24,7 +24,7 @@ from moaac.scenario import Scenario
 from moaac.search.history import trial_seed
 from moaac.search.session import call_for
 from moaac.space import Config
-from moaac.store import _COSTLY_SECONDS, Phase, SearchWriter, Store
+from moaac.store import COSTLY_SECONDS, Phase, SearchWriter, Store
 from moaac.target import Call
 
 _LONGEST_TASK = 100  # trials
@@ -72,7 +72,7 @@ class Runner:
                 break
             after = advance and advance.spell
             if advance:
-                records.merge(self._store, key.name, advance.rows, advance.last_seconds >= _COSTLY_SECONDS)
+                records.merge(self._store, key.name, advance.rows, advance.last_seconds >= COSTLY_SECONDS)
                 self._count(part, advance.spent - spent)
                 spent = advance.spent
                 if advance.error:

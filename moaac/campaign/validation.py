@@ -127,9 +127,8 @@ def _scenario(result: Result, store: Store, given: dict[str, Any]) -> Scenario:
             "the scenario file."
         )
     same = {key: stored[key] for key in ("objectives", "seed", "deterministic", "timeout", "memory_limit")}
-    return build_scenario(
-        with_identity(as_target(target), identity), **{"space": result.space} | given | same
-    )
+    given.setdefault("space", result.space)
+    return build_scenario(with_identity(as_target(target).for_space(result.space), identity), **given, **same)
 
 
 def _run(

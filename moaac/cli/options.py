@@ -55,10 +55,10 @@ def configure_arguments(scenario: str, given: dict[str, Any]) -> dict[str, Any]:
         overrides["options"] = options
     if "fix" in overrides:
         overrides["fixed"] = assignments(overrides.pop("fix"), "--fix")
-    for key, convert in (("free", names), ("objectives", _objectives), ("instances", _instances)):
+    for key, convert in (("free", names), ("objectives", _objectives), ("instances", instance_source)):
         if key in overrides:
             overrides[key] = convert(overrides[key])
-    if _is_file(scenario):
+    if is_scenario_file(scenario):
         return read_scenario(scenario, overrides)
     return scenario_arguments({"target": scenario}, Path(), overrides)
 
@@ -78,7 +78,7 @@ def names(texts: Iterable[str]) -> list[str]:
     return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
-def _is_file(scenario: str) -> bool:
+def is_scenario_file(scenario: str) -> bool:
     if scenario.endswith(".py") or re.search(r":[\w.-]+$", scenario):
         return False
     return os.path.isfile(scenario) or bool(Path(scenario).suffix) or os.sep in scenario
@@ -89,7 +89,7 @@ def _objectives(texts: Iterable[str]) -> dict[str, str | None]:
     return {name: direction[0] if direction else None for name, *direction in parts}
 
 
-def _instances(texts: list[str]) -> Any:
+def instance_source(texts: list[str]) -> Any:
     from moaac.files.instances import as_instances
     from moaac.target import Instance
 

@@ -75,7 +75,9 @@ def run(
     try:
         result = configure(**arguments)
     except Interrupted as interrupt:
+        _remember(scenario, arguments["out"])
         raise typer.Exit(128 + interrupt.signal) from None
+    _remember(scenario, arguments["out"])
     Console().print(summary(result))
     if not result.incumbents:
         raise typer.Exit(1)
@@ -88,6 +90,18 @@ def checked_scenario(arguments: dict[str, Any]) -> "Scenario":
     check_workers(arguments.get("workers", 1), arguments.get("scheduler"))
     known = inspect.signature(build_scenario).parameters
     return build_scenario(**{key: value for key, value in arguments.items() if key in known})
+
+
+def _remember(scenario: str, out: Path) -> None:
+    """Note where the target came from, for `moaac validate`."""
+    from moaac.campaign.origin import remember
+    from moaac.store import Store
+
+    with Store(out, write=True) as store:
+        if options.is_scenario_file(scenario):
+            remember(store, "scenario", Path(scenario).expanduser())
+        else:
+            remember(store, "function", Path(), scenario)
 
 
 def _new_folder(target: str) -> Path:

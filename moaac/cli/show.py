@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from moaac.cli.options import AsJson
+from moaac.errors import InputError
 
 if TYPE_CHECKING:
     from moaac.result import Result
 
 
 def show(
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="The output folder of a search.")],
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="The output folder of a search or a campaign.")],
     configs: Annotated[
         bool, Option("--configs", help="Also print each incumbent's parameters in full.")
     ] = False,
@@ -24,9 +25,15 @@ def show(
     from rich.console import Console
 
     from moaac.display import summary
-    from moaac.result import load
+    from moaac.loading import load
+    from moaac.result import Result
 
     result = load(folder, search)
+    if not isinstance(result, Result):
+        if as_json or configs:
+            raise InputError("For a campaign, use `moaac export`, or name one of its searches with --search.")
+        print(result)
+        return
     if as_json:
         print(json.dumps(_described(result), indent=2))
         return

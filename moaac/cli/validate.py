@@ -40,7 +40,7 @@ def validate(
     from moaac.space.parameters import plain
 
     if instances is not None:
-        given["instances"] = options._instances(instances)
+        given["instances"] = options.instance_source(instances)
     if target is not None:
         given["target"] = named_target(target, Path())
     try:

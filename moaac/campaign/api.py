@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 from moaac.campaign.dry_run import DryRun, forecast
 from moaac.campaign.files import read_campaign
@@ -14,6 +14,10 @@ from moaac.execution.executors import check_workers
 from moaac.store import Store
 
 
+@overload
+def run_campaign(targets: Any, *, dry_run: Literal[False] = False, **options: Any) -> Campaign: ...
+@overload
+def run_campaign(targets: Any, *, dry_run: Literal[True], **options: Any) -> DryRun: ...
 def run_campaign(targets: Any, *, dry_run: bool = False, **options: Any) -> Campaign | DryRun:
     """Cross-validate searches of one or more targets, and then fit once more on all instances.
 

@@ -1,4 +1,4 @@
-"""Stored trials and measurements as DataFrames."""
+"""Stored trials and measurements as DataFrames and incumbents."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from moaac.campaign.records import trial_rows
+from moaac.result import Incumbent
 from moaac.store import Phase, Store
 from moaac.target import Status
 
@@ -63,3 +64,8 @@ def measured_frame(
     spread = [{**row, **dict(zip(columns, row["means"] or (), strict=False))} for row in rows]
     order = [*leading, "config_id", "is_default", *columns, "trials", "failures", "config"]
     return pd.DataFrame(spread, columns=order).astype(dict.fromkeys(columns, float) | {"is_default": bool})
+
+
+def as_incumbent(row: Mapping[str, Any], objectives: Iterable[str]) -> Incumbent:
+    performance = dict(zip(objectives, row["means"], strict=True))
+    return Incumbent(row["config"], performance, row["trials"], row["config_id"], row["failures"])

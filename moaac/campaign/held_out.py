@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from moaac.campaign import records
-from moaac.campaign.frames import measured_frame, objective_columns, trial_frame
-from moaac.result import Incumbent, Result
+from moaac.campaign.frames import as_incumbent, measured_frame, objective_columns, trial_frame
+from moaac.result import Result
 from moaac.store import Store
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Validation:
         self.seeds: int = note["seeds"]
         self.seen: list[str] = note["seen"]
         self._rows = [row | {"config": result.space.restore(row["config"])} for row in note["measured"]]
-        *self.incumbents, self.default = map(self._incumbent, self._rows)
+        *self.incumbents, self.default = (as_incumbent(row, self.objectives) for row in self._rows)
 
         trials = trial_frame(store, [note["search"]], "validate", self.objectives, self.instances)
         pairs, ids = set(map(tuple, note["pairs"])), [row["config_id"] for row in self._rows]
@@ -42,10 +42,6 @@ class Validation:
         from moaac.campaign.summary import validation_text
 
         return validation_text(self)
-
-    def _incumbent(self, row: dict[str, Any]) -> Incumbent:
-        performance = dict(zip(self.objectives, row["means"], strict=True))
-        return Incumbent(row["config"], performance, row["trials"], row["config_id"], row["failures"])
 
 
 def read_validation(result: Result) -> Validation | None:

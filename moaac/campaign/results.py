@@ -10,7 +10,7 @@ import numpy as np
 
 from moaac.analysis.picking import TRADEOFF, pick_position
 from moaac.campaign import records
-from moaac.campaign.frames import measured_frame, objective_columns, trial_frame
+from moaac.campaign.frames import as_incumbent, measured_frame, objective_columns, trial_frame
 from moaac.campaign.records import LAST_FIT, Key, Tally
 from moaac.errors import InputError, MoaacError, match_name
 from moaac.pareto import front_of
@@ -210,12 +210,17 @@ class Campaign:
         if not rows:
             return []
         costs = np.array([row["means"] for row in rows]) * signs_of(self.objectives)
-        return [self._incumbent(rows[at]) for at in sorted(front_of(costs), key=lambda at: tuple(costs[at]))]
+        return [
+            as_incumbent(rows[at], self.objectives)
+            for at in sorted(front_of(costs), key=lambda at: tuple(costs[at]))
+        ]
 
     def default(self, target: str | None = None, fold: int = LAST_FIT) -> Incumbent | None:
         """The default on the same training pairs as `front`."""
         rows = self._rows([Key(self.target(target), None, fold)])
-        return next((self._incumbent(row) for row in rows if row["is_default"] and row["means"]), None)
+        return next(
+            (as_incumbent(row, self.objectives) for row in rows if row["is_default"] and row["means"]), None
+        )
 
     def pick(
         self,
@@ -291,7 +296,3 @@ class Campaign:
         for row in self._chosen():
             if row["fold"] != LAST_FIT:
                 yield row | self._notes[Key(row["target"], None, row["fold"])]["test"][str(row["config_id"])]
-
-    def _incumbent(self, row: Mapping[str, Any]) -> Incumbent:
-        performance = dict(zip(self.objectives, row["means"], strict=True))
-        return Incumbent(row["config"], performance, row["trials"], row["config_id"], row["failures"])

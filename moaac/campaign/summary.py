@@ -37,9 +37,12 @@ def campaign_text(campaign: "Campaign") -> str:
     lines = [
         f"{campaign.folder}: {plan['folds']} folds of {len(plan['instances'])} instances, with "
         f"{plan['searches']} searches of {plan['trials']} trials by {', '.join(campaign.configurators)}."
-        + " It is not finished."
-        * (not campaign.finished)
     ]
+    if not campaign.finished:
+        spent = campaign.searches["trials"]
+        lines.append(
+            f"It is not finished: {spent.sum():,} of {len(spent) * plan['trials']:,} search trials have run."
+        )
     if rows:
         lines.append(_table(["target", "configuration"], campaign.objectives, rows))
         lines.append(

@@ -109,7 +109,9 @@ def _scenario(result: Result, store: Store, given: dict[str, Any]) -> Scenario:
         if "target" not in given:
             # Only the target and its features are wanted, wherever the training instances are now.
             written = read_scenario(file[0], {"instances": None, "start": None})
-            given = {key: written[key] for key in ("target", "features") if key in written} | given
+            given["target"] = written["target"]
+            if identity.get("protocol") == "smac3":  # only such wrappers are passed features
+                given.setdefault("features", written.get("features"))
     if "target" not in given and (function := recall(store, "function")):
         given["target"] = named_target(function[1], function[0])
     cwd = recall(store, "cwd")

@@ -261,3 +261,17 @@ def test_the_studys_file_has_the_published_design():
     assert (len(plan.scenarios), plan.note["folds"], plan.note["searches"]) == (7, 10, 10)
     sizes = [len(plan.testing(Key("omni", None, fold)).instances) for fold in range(1, 11)]
     assert sum(sizes) == 33 and set(sizes) == {3, 4}
+
+
+def test_searches_without_instances_are_still_compared_on_common_seeds(tmp_path):
+    def noisy(config, instance, seed):
+        return toy(config, "i0", seed)
+
+    found = campaign(tmp_path, noisy, instances=None, folds=0, selection_seeds=3)
+    assert found.trials("select")["seed"].nunique() == 3 and found.pick().trials == 3
+
+
+def test_a_deterministic_command_runs_once_per_instance(tmp_path):
+    command = moaac.Command(["sh", "-c", 'echo "{\\"err\\": $0, \\"hv\\": $1}"', "{x}", "{instance}"])
+    found = campaign(tmp_path, command, instances=[1, 2], deterministic=True, folds=2, searches=1, trials=4)
+    assert found.test["trials"].eq(1).all() and set(found.test["hv"]) == {1, 2}

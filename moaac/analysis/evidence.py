@@ -16,10 +16,11 @@ from moaac.analysis.failures import Failures
 from moaac.analysis.picking import TRADEOFF, pick_position
 from moaac.arrays import Floats
 from moaac.campaign.held_out import Validation, read_validation
-from moaac.campaign.records import LAST_FIT
+from moaac.campaign.records import LAST_FIT, PLAN, read_note
 from moaac.campaign.results import DEFAULT, Campaign
 from moaac.result import Incumbent, Result
 from moaac.space import Space
+from moaac.store import Store
 from moaac.target import Direction, signs_of
 
 POOLED = "all"  # stands in the column `configurator` for the front of several together
@@ -148,6 +149,9 @@ class SearchEvidence(Evidence):
 
     def __init__(self, result: Result) -> None:
         self.result, self.objectives, self.folder = result, result.objectives, result.folder
+        with Store(result.folder) as store:
+            if read_note(store, PLAN):  # the folder's report and export are the whole campaign's
+                self.folder = None
         self.targets = [result.scenario["target"]["name"]]
         self.configurators = [result.scenario["configurator"]]
         found = read_validation(result)

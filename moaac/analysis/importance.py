@@ -9,7 +9,7 @@ from moaac.arrays import Floats
 from moaac.space import Space
 
 FEWEST_CONFIGS = 10
-_MOST_CONFIGS = 2_000
+_MOST_CONFIGS = 1_500
 _TREES = 50
 _SAMPLES = 512
 _MOST_CODES = 50_000_000  # over all parameters' samples; past 300 parameters, each gets fewer
@@ -38,8 +38,10 @@ def importance(evidence: Evidence, estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _sample(evidence: Evidence, space: Space, estimates: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
-    """Distinct configurations, with their estimates, from the first searches of every configurator."""
-    first = estimates.sort_values(["search", "fold"], kind="stable").head(10 * _MOST_CONFIGS)
+    """Distinct configurations, with their estimates, from as few searches as it takes."""
+    searches = estimates.groupby(["search", "fold", "configurator"], observed=True).ngroup()
+    needed = searches.nsmallest(_MOST_CONFIGS).max()
+    first = estimates[searches <= needed]
     tried = first.sample(min(len(first), _MOST_CONFIGS), random_state=0).sort_index()
     codes = []
     for search, own in tried.groupby(SEARCH, observed=True):

@@ -18,8 +18,9 @@ def report(
         Option(metavar="FORMATS", help="Also write figures as pdf or png, and tables as csv or tex."),
     ] = None,
     examples: Annotated[
-        bool, Option(help="Run a built-in optimiser twice, to draw its points before and after tuning.")
-    ] = True,
+        str,
+        Option(metavar="WHICH", help="Optimisers to run before and after tuning: recommended, all or none."),
+    ] = "recommended",
 ) -> None:
     """Write one HTML page: which configuration to use, what it gains, and the evidence."""
     from moaac.report.page import write_report

@@ -126,7 +126,8 @@ def _basis(evidence: Evidence, gains: pd.DataFrame) -> str:
         gains["units"].iloc[0], "instance" if evidence.unit == "instance" else "instance-seed pair"
     )
     if evidence.basis == "training":
-        remedy = " Run moaac validate for a held-out check." if isinstance(evidence, SearchEvidence) else ""
+        can_validate = isinstance(evidence, SearchEvidence) and evidence.folder
+        remedy = " Run moaac validate for a held-out check." if can_validate else ""
         return f"The values come from the {units} on which it was chosen, so they may flatter it.{remedy}"
     if isinstance(evidence, SearchEvidence) and evidence.validation:
         seen = len(evidence.validation.seen)

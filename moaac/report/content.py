@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 # The first seven follow Okabe and Ito, and stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5b3f94", "#8c6d31", "#b2182b")
 GREY, PALE, INK = "#7a828c", "#c3c9d1", "#1c2430"
+STRIPE = "#f5f7f9"  # behind every other name on a vertical axis
 
 Mark = Literal["points", "line", "steps", "band", "bars"]
 Symbol = Literal["circle", "square", "star", "ring"]
@@ -72,7 +73,7 @@ class Figure:
         first: dict[str, Series] = {}
         for series in (series for panel in self.panels for series in panel.series if series.label):
             first.setdefault(series.label, series)
-        return list(first.values())
+        return sorted(first.values(), key=lambda each: each.symbol != "circle")
 
     def height(self, panels: Sequence[Panel]) -> int:
         """Of a row of panels, in pixels. A name gets more room if several intervals lie beside it."""

@@ -19,11 +19,10 @@ _MOST_SECONDS = 2.0  # of an average trial
 _MOST_POINTS = 600
 
 
-def example_figures(analysis: Analysis) -> list[Figure]:
-    """For the recommended target, and then the others, if they are optimisers known by name."""
+def example_figures(analysis: Analysis, targets: list[str]) -> list[Figure]:
+    """For those of the targets that are optimisers known by name, and quick."""
     evidence, figures = analysis.evidence, []
-    recommended = analysis.recommendation and analysis.recommendation[0]
-    for target in sorted(evidence.targets, key=lambda each: each != recommended):
+    for target in targets:
         seconds = evidence.trials.loc[evidence.trials["target"] == target, "seconds"].mean()
         if not evidence.front(target) or seconds > _MOST_SECONDS:
             continue

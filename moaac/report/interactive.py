@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from moaac.report.content import INK, Axis, Figure, Panel, Series
+from moaac.report.content import INK, STRIPE, Axis, Figure, Panel, Series
 
 _SYMBOLS = {"circle": "circle", "square": "square-open", "star": "star", "ring": "circle-open"}
 
@@ -17,7 +17,8 @@ def plots_of(figure: Figure) -> list[dict[str, Any]]:
     return [
         {
             "data": [
-                _trace(each) | {"meta": each.label and entries.index(each.label)} for each in panel.series
+                _trace(each, panel) | {"meta": each.label and entries.index(each.label)}
+                for each in panel.series
             ],
             "layout": _layout(figure, panel),
         }
@@ -25,10 +26,12 @@ def plots_of(figure: Figure) -> list[dict[str, Any]]:
     ]
 
 
-def _trace(series: Series) -> dict[str, Any]:
+def _trace(series: Series, panel: Panel) -> dict[str, Any]:
     trace: dict[str, Any] = {"x": _numbers(series.x), "y": _numbers(series.y), "hoverinfo": "x+y"}
     if series.hover:
         trace |= {"hovertext": [_text(each) for each in series.hover], "hoverinfo": "text"}
+    elif any(each.hover for each in panel.series):
+        trace["hoverinfo"] = "skip"  # or it would hide the words of a point in the same place
     if series.interval:
         low, high = (_numbers(np.abs(np.subtract(end, series.x))) for end in series.interval)
         trace["error_x"] = {
@@ -64,12 +67,14 @@ def _layout(figure: Figure, panel: Panel) -> dict[str, Any]:
         y |= {"range": [len(panel.y.names) - 0.5, -0.5], "showgrid": False}
     if ranges := figure.ranges(panel):
         x["range"], y["range"] = ranges
+    stripe = {"xref": "paper", "x0": 0, "x1": 1, "fillcolor": STRIPE, "line": {"width": 0}, "layer": "below"}
     return {
         "xaxis": x,
         "yaxis": y,
         "margin": {"l": 10, "r": 14, "t": 26, "b": 10},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "hoverlabel": {"align": "left"},
+        "shapes": [stripe | {"y0": row - 0.5, "y1": row + 0.5} for row in range(1, len(panel.y.names), 2)],
         "showlegend": False,
         "barmode": "overlay",
     }

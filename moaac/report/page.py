@@ -28,20 +28,22 @@ def write_report(
     out: str | os.PathLike[str] | None = None,
     *,
     save: str | Iterable[str] = (),
-    examples: bool = True,
+    examples: str = "recommended",
 ) -> Path:
     """Write the report of a search, a campaign or the folder of either, and return the page's path.
 
     `out` is an HTML file or a folder; by default, the source's own. `save` names any of "pdf" and "png" for
     the figures and "csv" and "tex" for the tables, which go into a folder named after the page.
-    `examples` runs a built-in optimiser twice, to draw its points before and after tuning.
+    `examples` says which built-in optimisers run twice, to draw their points before and after tuning: the
+    "recommended" one, "all" or "none".
     """
     wanted = [save] if isinstance(save, str) else save
     formats = {match_name("format", each, [*_FIGURE_FORMATS, *_TABLE_WRITERS]) for each in wanted}
+    examples = match_name("choice of examples", examples, ["recommended", "all", "none"])
     analysis = analyse(source)
     folder = analysis.evidence.folder
     if (place := out or folder) is None:
-        raise InputError("This search has no folder. Say where its report goes, with `out`.")
+        raise InputError("This search has no folder of its own. Say where its report goes, with `out`.")
     page = Path(place).expanduser()
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         if page.is_file() or page.suffix[1:] in _FIGURE_FORMATS:

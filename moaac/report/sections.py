@@ -19,7 +19,7 @@ from moaac.report.wording import changes, counted, text
 _TESTS = "p is from Wilcoxon's signed-rank test, and p_holm is corrected by Holm's method"
 
 
-def sections(analysis: Analysis, examples: bool) -> list[Section]:
+def sections(analysis: Analysis, examples: str) -> list[Section]:
     """Those that have something to show."""
     evidence, kept = analysis.evidence, []
     names = {"target": evidence.targets, "configurator": evidence.configurators}
@@ -49,14 +49,15 @@ def _without(table: Table, columns: list[str]) -> Table:
     return replace(table, frame=table.frame.drop(columns=constant))
 
 
-def _sections(analysis: Analysis, examples: bool) -> Iterator[Section]:
+def _sections(analysis: Analysis, examples: str) -> Iterator[Section]:
     evidence = analysis.evidence
     if analysis.recommendation:
+        shown = {"recommended": [analysis.recommendation[0]], "all": evidence.targets, "none": []}
         yield Section(
             "Before and after",
             "One run each of the default and the tuned configuration, with the same seed. The instance is "
             "the one on which tuning gained most, so this shows what tuning does, not how much is usual.",
-            example_figures(analysis) if examples else [],
+            example_figures(analysis, shown[examples]),
         )
         yield _tradeoff(analysis)
     yield _gains(analysis)
@@ -101,7 +102,7 @@ def _tradeoff(analysis: Analysis) -> Section:
         counts = analysis.counts
         caption = "What the searches on all instances returned: in all, without repeats, and non-dominated."
         last = counts[counts["fold"] == LAST_FIT].drop(columns="fold")
-        tables.append(Table("counts", "Counts of configurations", caption, last, folded=len(last) > 12))
+        tables.append(Table("counts", "Counts of configurations", caption, last))
     words = (
         "The best compromise is the configuration closest to the ideal point, with each objective scaled to "
         "its range on the front. If one objective matters most, export with --pick and its name."
@@ -119,11 +120,13 @@ def _gains(analysis: Analysis) -> Section:
         return Section(
             "Gains", words, tables=[Table("gains", "Gains over the default", "", table, len(table) > 12)]
         )
+    shipped = gains[gains["rule"] == evidence.rules[0]].drop(columns=["configurator", "rule", "p"])
     return Section(
         "Gains",
         f"{words} The picks were then measured on runs that had no part in choosing them.",
         [figures.gain_figure(gains, evidence), figures.gap_figure(gap)],
         [
+            Table("shipped", "The pick to ship, by its test values", "", shipped),
             Table(
                 "gains", "Gains over the default", f"{_TESTS} over a pick's objectives.", analysis.gains, True
             ),
@@ -144,7 +147,8 @@ def _comparisons(analysis: CampaignAnalysis) -> Iterator[Section]:
     yield Section(
         "Extremes",
         "Does tuning for all objectives at once cost anything in one of them? For each objective, every "
-        "configurator's best configuration in training is measured on the test instances.",
+        "configurator's best configuration in training is measured on the test instances. "
+        f"{_tally(analysis.extreme_tests)}",
         [figures.extremes_figure(evidence, analysis.extremes)],
         [
             Table("extreme-tests", "Against the single-objective searches", tests, analysis.extreme_tests),
@@ -170,6 +174,12 @@ def _comparisons(analysis: CampaignAnalysis) -> Iterator[Section]:
             Table("rank-tests", "Paired tests", f"{_TESTS} within each ranking.", analysis.rank_tests, True),
         ],
     )
+
+
+def _tally(tests: pd.DataFrame) -> str:
+    better, worse = ((tests["verdict"] == each).sum() for each in ("better", "worse"))
+    words = f"In {counted(len(tests), 'comparison')} with a single-objective search, the multi-objective one"
+    return f"{words} is clearly better in {better} and clearly worse in {worse}." if len(tests) else ""
 
 
 def _per_instance(analysis: Analysis) -> Section:

@@ -9,7 +9,7 @@ import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
 
-from moaac.report.content import Figure, Panel, Series
+from moaac.report.content import STRIPE, Figure, Panel, Series
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # names may hold dollar signs
@@ -70,6 +70,8 @@ def _frame(axes: Axes, panel: Panel, ranges: list[list[float]]) -> None:
     for axis, names in ((axes.xaxis, panel.x.names), (axes.yaxis, panel.y.names)):
         if names:
             axis.set_ticks(range(len(names)), names)
+    for row in range(1, len(panel.y.names), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color=STRIPE, linewidth=0, zorder=0)
     if panel.y.names:
         axes.set_ylim(len(panel.y.names) - 0.5, -0.5)
     if ranges:

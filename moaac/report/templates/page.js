@@ -2,6 +2,7 @@ const config = {
   responsive: true,
   displaylogo: false,
   showSendToCloud: false,
+  typesetMath: false,
   modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
 };
 

@@ -17,6 +17,7 @@ from moaac.arrays import Floats, Ints
 from moaac.space import Space
 
 LENGTHSCALE = 0.6  # the prior's, for one parameter
+_LENGTHSCALE_WIDTH = 0.85
 _MEAN_VARIANCE = 4.0  # the prior of the constant mean, for values of unit spread
 _JITTER = 1e-8
 # After the lengthscales come these variances. Each has a log-normal prior: centre, width and bounds.
@@ -239,7 +240,7 @@ def fit_kernel(
 
     variance, freedom = replicates
     lengths = len(start.logs) - len(_PRIORS)
-    widths = np.concatenate([np.full(lengths, 1.0), _PRIORS[:, 1]])
+    widths = np.concatenate([np.full(lengths, _LENGTHSCALE_WIDTH), _PRIORS[:, 1]])
 
     def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
         kernel = Kernel(logs, start.owners, start.width)

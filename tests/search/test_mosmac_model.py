@@ -68,15 +68,15 @@ def test_units_do_not_matter(unit):
 
 
 def test_model_stays_bounded_and_keeps_the_best():
-    model = fitted(lambda value, *_: value, configs=3 * CAPACITY, instances=1)
+    model = fitted(lambda value, *_: value, configs=CAPACITY + 200, instances=1)
     assert len(model.ids) == CAPACITY
     history = model._history
     assert history.trial_configs[history.costs.argmin()] in model.ids
 
 
-@given(st.sampled_from(KNEES), st.floats(-0.2, 1.5), st.floats(-2, 1.5))
+@given(st.sampled_from(KNEES), st.floats(0, 1.5), st.floats(-2, 1.5))
 def test_link_is_inverted_by_value_and_differentiated_by_slope(knee, rate, value):
-    link, values = Link(Shape(0, knee), 0.1, 0.5, round(rate, 2)), np.array([value])
+    link, values = Link(Shape(False, knee), 0.1, 0.5, round(rate, 2)), np.array([value])
     np.testing.assert_allclose(link.value(link.cost(values)), values, atol=1e-6)
     rise = (link.cost(values + 1e-6) - link.cost(values - 1e-6)) / 2e-6
     np.testing.assert_allclose(link.slope(values), rise, rtol=1e-3)

@@ -101,9 +101,15 @@ class _Smoother:
         errors = contrasts - effects[self._blocks].sum(axis=0) + adjustment[configs]
         return means - adjustment, effects, float(self._weights @ errors**2)
 
+    def fitted(self, values: Floats) -> Floats:
+        """For each trial, the smooth part of its configuration's effect."""
+        return self.process.smooth_part(self.process.solve(self.reduce(values)[0]))[self.layout.configs]
+
     def refined(self, scale: Scale) -> Scale:
-        weights = self.process.solve(self.reduce(scale.values)[0])
-        return scale.refined(self.process.smooth_part(weights)[self.layout.configs])
+        return scale.refined(self.fitted(scale.values))
+
+    def targets(self, scale: Scale) -> Floats:
+        return scale.for_the_mean(self.fitted(scale.values))
 
     def log_likelihood(self, scale: Scale) -> float:
         """Of the raw costs, up to a constant and with the overall variance profiled out."""
@@ -152,7 +158,7 @@ class Effects:
             smoother = self._smoother(layout, weights)
             scale = smoother.refined(scale)
         self.process = smoother.process
-        self._weights = self.process.solve(smoother.reduce(scale.values)[0])
+        self._weights = self.process.solve(smoother.reduce(smoother.targets(scale))[0])
         self.means = self.process.smooth_part(self._weights) + self._kernel.nugget * self._weights
         self._scale, self.link = scale, scale.link()
         self._places = {instance: at for at, instance in enumerate(layout.instance_ids)}
@@ -170,7 +176,7 @@ class Effects:
         return _Smoother(layout, weights, self._kernel, self._seed_variance, self._error_variance)
 
     def _learn(self, smoother: _Smoother, scale: Scale) -> None:
-        means, effects, squares = smoother.reduce(scale.values)
+        means, effects, squares = smoother.reduce(smoother.targets(scale))
         freedom = smoother.freedom()
         self._seed_variance = smoother.seed_variance(means, effects)
         self._error_variance = (squares + 2 * self._kernel.noise) / (freedom + 2) + 1e-5

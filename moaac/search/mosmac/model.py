@@ -13,7 +13,7 @@ from moaac.search.mosmac.effects import Effects, Layout
 from moaac.search.mosmac.failure_model import FailureModel
 from moaac.search.mosmac.likeness import likeness, traits_of
 
-CAPACITY = 280  # configurations
+CAPACITY = 480  # configurations
 RELEARN = 1.4  # hyper-parameters are fitted again each time that the trials have grown by this factor
 INFLUENCE = 0.5  # the power that tempers how much more an influential instance is run, and counts
 FRONT_SIZE = 80  # over the number of objectives, since boxes multiply with it
@@ -43,6 +43,12 @@ class Model:
     @property
     def is_fitted(self) -> bool:
         return bool(self._read)
+
+    @property
+    def noise(self) -> float:
+        """One trial's error, relative to the spread of all values, in the noisiest objective."""
+        processes = [each.process for each in self._effects]
+        return max(each.kernel.noise * np.median(each.noise.shares) for each in processes) ** 0.5
 
     @property
     def hazards(self) -> list[int]:

@@ -23,6 +23,7 @@ INITIAL_SHARE = 0.18
 _INITIAL_RANGE = (6, 30)
 ROUND_SHARE = 0.07  # of the trials so far: late rounds are long, so the model's cost per trial stays level
 _ROUND_RANGE = (2, 64)
+BOLD_SHARE = 0.3  # of the rounds explore more, by a factor that grows with the noise
 EXPLORATION = (1.6, 0.7)  # factors on the model's uncertainty, at the start and at the end of the search
 
 
@@ -115,6 +116,9 @@ class MoSmac:
     def _challenge(self, count: int, progress: float, rng: np.random.Generator) -> list[tuple[int, Pair]]:
         """First trials of new configurations. Where a small space has none left, the known ones run again."""
         exploration = float(np.interp(progress, [0.4, 1.0], EXPLORATION))
+        # Noise shrinks the effects that the model believes in, which would keep it from ever looking again.
+        if rng.random() < BOLD_SHARE and progress < 0.85:
+            exploration *= 1 + 2 * min(self._model.noise, 1.0)
         configs = propose(self._history, self._model, count, exploration, rng)
         if not configs and (config := untried_config(self._history, rng)) is not None:
             configs = [config]

@@ -10,31 +10,30 @@ import numpy as np
 
 from moaac.arrays import Floats, Ints
 
-KNEES = (math.inf, 1.5, 0.3)  # in units of the spread of the better trials
-LOGARITHMS = (0, 1, -1)
+KNEES = (math.inf, 1.0)  # in units of the spread of the better trials
+LOGARITHMS = (False, True)
+RESTORED = 5.0  # standard deviations of the errors, at most
 _CAUTION = 4.0  # on the doubt about an instance's spread, since errors are rarely normal
 _TINY = 1e-9
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Whether to take logarithms (1, or -1 for negative costs), and where compression sets in."""
+    """Whether to take logarithms, and where compression of the bad tail sets in."""
 
-    logarithm: int = 0
+    logarithm: bool = False
     knee: float = math.inf
 
     def fits(self, costs: Floats) -> bool:
-        signed = costs * self.logarithm
-        return not self.logarithm or (signed.min() >= 0 and signed.max() > 0)
+        return not self.logarithm or (costs.min() >= 0 and costs.max() > 0)
 
     def linearise(self, costs: Floats) -> tuple[Floats, float, float]:
         """The costs after any logarithm, what they were divided by, and the log of the Jacobian."""
         if not self.logarithm:
             size = float(np.abs(costs).max()) or 1.0  # so that no square overflows
             return costs / size, size, -len(costs) * math.log(size)
-        signed = costs * self.logarithm
-        logs = np.log(signed if signed.min() > 0 else signed + signed[signed > 0].min())
-        return logs * self.logarithm, 1.0, -logs.sum()
+        logs = np.log(costs if costs.min() > 0 else costs + costs[costs > 0].min())
+        return logs, 1.0, -logs.sum()
 
     def compress(self, standard: Floats) -> Floats:
         if math.isinf(self.knee):
@@ -133,6 +132,17 @@ class Scale:
         doubt = _CAUTION * (noise / (signal + noise) + 0.05) / np.maximum(counts - 1, _TINY)
         spreads = _shrunk(np.sqrt(seen / (signal + noise)), doubt)
         return self.placed(mean_cost - spreads * mean_expected, spreads)
+
+    def for_the_mean(self, fitted: Floats) -> Floats:
+        """The values, with what compression took from the bad tail given back, relative to the `fitted` ones.
+
+        Compressed values alone would favour a good median with rare disasters over a good mean. These
+        are the working values of a generalised linear model, capped so that no one trial rules the fit.
+        """
+        link = self.link()
+        errors = self.values - fitted
+        excess = (link.cost(self.values) - link.cost(fitted)) / np.maximum(link.slope(fitted), _TINY) - errors
+        return self.values + np.clip(excess, 0.0, RESTORED * errors.std())
 
     def log_jacobian(self) -> float:
         stretch = self.shape.stretch(self._compressed(self.values))

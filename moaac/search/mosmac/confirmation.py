@@ -12,7 +12,7 @@ from moaac.search.mosmac.population import Population
 
 SHARE = 0.2  # of the budget
 _MOST_SHARE = 0.4  # small budgets go up to this, to afford the least number of pairs
-HEDGE = 0.8  # a front that looks short still gets this share of finalists, since its order is in doubt
+HEDGE = 1.0  # a front that looks short still gets this share of the finalists, since its order is in doubt
 _MOST_PAIRS = 50
 _SPARES = 3  # finalists beyond the population's capacity, as far as the budget reaches
 _CANDIDATES = 60

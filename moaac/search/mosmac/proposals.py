@@ -9,7 +9,7 @@ from moaac.search.history import History
 from moaac.search.mosmac.model import Model
 from moaac.space import Space
 
-GENERATIONS = 4
+GENERATIONS = 4  # and up to three more in large spaces
 BELIEF = 0.5  # a pending proposal counts as this many standard deviations better than predicted
 _OFFSPRING = 14
 _CLIMBS_FROM_KNOWN, _CLIMBS_FROM_RANDOM = 10, 2
@@ -82,7 +82,7 @@ def _climb(
     parents, best = space.positions(parent_rows), np.full(len(parent_rows), -1.0)
     seen = {row.tobytes() for row in history.rows[[*model.ids, *history.running()]]}
     generations, scores = [], []
-    for generation in range(GENERATIONS):
+    for generation in range(GENERATIONS + min(int((space.sizes > 1).sum()) // 20, 3)):
         positions = _offspring(space, parents, ~np.isnan(parent_rows), mates, rng)
         if not generation:
             positions[-_CLIMBS_FROM_RANDOM * _OFFSPRING :] = rng.random(
@@ -108,7 +108,7 @@ def _climb(
 
 def _best_of_each_climb(scores: Floats, depth: int) -> Ints:
     """Positions in the flattened (generations, offspring), so that a round can spread along the front."""
-    places = np.arange(scores.size).reshape(GENERATIONS, -1, _OFFSPRING).swapaxes(0, 1)
+    places = np.arange(scores.size).reshape(len(scores), -1, _OFFSPRING).swapaxes(0, 1)
     climbs, flat = places.reshape(len(places), -1), scores.ravel()
     kept = np.take_along_axis(climbs, np.argsort(-flat[climbs], axis=1, kind="stable")[:, :depth], axis=1)
     return kept[flat[kept] >= 0]

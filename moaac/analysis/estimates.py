@@ -30,7 +30,7 @@ def estimates(evidence: Evidence) -> pd.DataFrame:
         own = own.loc[costs.index]
         groups = own.groupby([*SEARCH, "config_id"], observed=True)
         table = groups["number"].agg(first="min", trials="size").reset_index()
-        configs, instances = groups.ngroup().to_numpy(), pd.factorize(own["instance"])[0]
+        configs, instances = np.array([groups.ngroup(), pd.factorize(own["instance"])[0]])
         for at, sign in enumerate(evidence.signs):
             table[at] = sign * _means(costs[at].to_numpy(), configs, instances)
         parts.append(table)

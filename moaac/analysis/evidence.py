@@ -118,7 +118,7 @@ class Evidence(ABC):
         by_unit = ["instance"] if self.unit == "instance" else ["instance", "seed"]
         trials["unit"] = trials.groupby(by_unit, observed=True).ngroup()
         means = trials.groupby(["target", "fold", "config_id", "instance", "unit"], observed=True).agg(
-            dict.fromkeys(self.columns, "mean") | {"failures": "sum"}  # type: ignore[arg-type]
+            dict.fromkeys(self.columns, "mean") | {"failures": "sum"}
         )
         chosen = pd.DataFrame(picks, columns=[*Pick._fields, "fold", "config_id", "training"])
         groups = chosen.merge(means.reset_index()).groupby(list(Pick._fields), sort=False)
@@ -167,7 +167,9 @@ class SearchEvidence(Evidence):
             parts.append(
                 _by_position(self.validation.trials, self.validation.columns).assign(phase="validate")
             )
-        own = dict(zip(SEARCH, (self.targets[0], self.configurators[0], LAST_FIT, 1), strict=True))
+        own: dict[str, Any] = dict(
+            zip(SEARCH, (self.targets[0], self.configurators[0], LAST_FIT, 1), strict=True)
+        )
         self.trials = _with_named_instances(pd.concat(parts, ignore_index=True).assign(**own))
 
     def space(self, target: str) -> Space:

@@ -23,8 +23,9 @@ def importance(evidence: Evidence, estimates: pd.DataFrame) -> pd.DataFrame:
         for at, objective in enumerate(evidence.objectives):
             if len(tried) < FEWEST_CONFIGS or tried[at].nunique() == 1:
                 continue
+            leaf = int(np.clip(len(tried) // 50, 2, 5))  # most estimates rest on one noisy trial
             forest = ExtraTreesRegressor(
-                _TREES, min_samples_leaf=2, bootstrap=True, oob_score=True, random_state=0
+                _TREES, min_samples_leaf=leaf, bootstrap=True, oob_score=True, random_state=0
             )
             # Ranks, or a few dreadful configurations would be all that the forest explains.
             forest.fit(_inputs(codes), tried[at].rank(pct=True))

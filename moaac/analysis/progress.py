@@ -11,12 +11,13 @@ _STEPS = 100
 
 def progress(evidence: Evidence, estimates: pd.DataFrame) -> pd.DataFrame:
     searched = evidence.trials[evidence.trials["phase"] == "search"]
-    lengths = searched.groupby(SEARCH, observed=True).size()
+    spent = searched.groupby(SEARCH, observed=True).size()
+    lengths = spent.groupby(["target", "configurator"], observed=True).max().to_dict()
     most = estimates.groupby(SEARCH, observed=True)["trials"].transform("max")
     known = estimates[estimates["trials"] >= np.minimum(most, FEWEST_TRIALS)]
     rows = []
     for entrant, own in known.groupby(["target", "configurator"], observed=True):
-        longest = max(lengths.get(entrant, pd.Series([1])))
+        longest = lengths.get(entrant, 1)
         steps = np.unique(np.linspace(1, longest, _STEPS).round().astype(int))
         search = own.groupby(["fold", "search"]).ngroup().to_numpy()
         step = np.searchsorted(steps, own["first"].clip(upper=longest))

@@ -59,6 +59,10 @@ def answer(analysis: Analysis) -> Answer:
             f"Of the trials compared here, {failed.iloc[0]} tuned and {failed.iloc[1]} default ones failed. "
             "Each counts as the worst value seen."
         )
+    if chosen.config != default and 0 < gains["verdict"].isin(["worse", "unclear"]).sum() == len(gains):
+        notes.append(
+            "The held-out results show no clear gain in any objective. The default may serve as well."
+        )
     command = ["moaac", "export", str(folder), *(["--target", target] if len(evidence.targets) > 1 else [])]
     return Answer(
         f"Keep the default configuration of {target}"

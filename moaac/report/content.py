@@ -33,7 +33,7 @@ class Series:
     y: ArrayLike
     colour: str
     symbol: Symbol = "circle"
-    size: float = 8  # of a point, in pixels
+    size: float = 8  # of a point, in pixels; a line is a fifth as thick
     hover: Sequence[str] = ()
     interval: tuple[ArrayLike, ArrayLike] | None = None  # along x
 

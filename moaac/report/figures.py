@@ -1,6 +1,7 @@
 """The figures that are drawn from the analysis's tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,9 @@ def extremes_figure(evidence: Evidence, extremes: pd.DataFrame) -> Figure:
         )
         for name, rows in _groups(extremes, "objective")
     ]
-    return Figure("extremes", "Test means of the extreme configurations", _INTERVALS, panels)
+    return Figure(
+        "extremes", "Test means of the extreme configurations", _INTERVALS, panels, _columns(panels)
+    )
 
 
 def hypervolume_figure(evidence: Evidence, hypervolumes: pd.DataFrame) -> Figure:
@@ -59,12 +62,11 @@ def gain_figure(gains: pd.DataFrame, evidence: Evidence) -> Figure:
     panels = []
     for name, rows in _groups(gains.rename(columns={"gain": "mean"}), "objective"):
         panel = _dots("", f"gain in {label(name)}", rows, "target", "rule", colours_of(evidence.rules))
-        zero = Series("", "line", [0, 0], [-0.5, len(panel.y.names) - 0.5], GREY)
-        panels.append(Panel("", panel.x, panel.y, [zero, *panel.series]))
+        panels.append(_with_zero(panel))
     caption = (
         "Right of the grey line is better than the default. Colours are the rules that pick from a front."
     )
-    return Figure("gains", "Gains over the default", caption, panels)
+    return Figure("gains", "Gains over the default", caption, panels, _columns(panels))
 
 
 def gap_figure(gap: pd.DataFrame) -> Figure:
@@ -88,9 +90,11 @@ def gap_figure(gap: pd.DataFrame) -> Figure:
                 ("test", "test_gain", COLOURS[0], 8),
             )
         ]
-        panels.append(Panel("", Axis(f"gain in {label(name)}"), Axis(names=names), series))
-    caption = "Where the test point lies far left of the training point, the choice has overfitted."
-    return Figure("gap", "Gains in training and in the test", caption, panels)
+        panels.append(_with_zero(Panel("", Axis(f"gain in {label(name)}"), Axis(names=names), series)))
+    caption = (
+        "Where the test point lies far left of the training point, the training pairs promised too much."
+    )
+    return Figure("gap", "Gains in training and in the test", caption, panels, _columns(panels))
 
 
 def instance_figure(per_instance: pd.DataFrame, target: str) -> Figure:
@@ -117,7 +121,7 @@ def instance_figure(per_instance: pd.DataFrame, target: str) -> Figure:
     caption = "Gains are in each objective's own units, and positive is better."
     if per_instance["instance"].nunique() > MOST_INSTANCES:
         caption += f" Only the {MOST_INSTANCES} instances at the two ends are drawn."
-    return Figure("per-instance", f"Tuned {target} against its default", caption, panels)
+    return Figure("per-instance", f"Tuned {target} against its default", caption, panels, _columns(panels))
 
 
 def progress_figure(evidence: Evidence, progress: pd.DataFrame) -> Figure:
@@ -134,7 +138,9 @@ def progress_figure(evidence: Evidence, progress: pd.DataFrame) -> Figure:
             axis = Axis(directed(objective, evidence.objectives[objective]))
             panels.append(Panel(_title(evidence, target), Axis("trials"), axis, series))
     caption = "With several searches, the line is their median and the band holds the middle half."
-    return Figure("progress", "The best configuration tried so far", caption, panels, _columns(evidence))
+    return Figure(
+        "progress", "The best configuration tried so far", caption, panels, _columns(evidence.objectives)
+    )
 
 
 def importance_figure(evidence: Evidence, importance: pd.DataFrame) -> Figure:
@@ -152,14 +158,14 @@ def importance_figure(evidence: Evidence, importance: pd.DataFrame) -> Figure:
                 Panel(_title(evidence, target), axis, Axis(names=[*map(label, top["parameter"])]), [bars])
             )
     caption = (
-        "R² says how well the model predicts configurations that it has not seen. Below 0.3, doubt the bars."
+        "R² says how well the model predicts unseen configurations. Below 0.3, the bars are only a hint."
     )
     return Figure(
         "importance",
         "Share of the variance that involves each parameter",
         caption,
         panels,
-        _columns(evidence),
+        _columns(evidence.objectives),
     )
 
 
@@ -185,6 +191,11 @@ def _dots(
     return Panel(title, Axis(axis), Axis(names=[label(name) for name in names]), series)
 
 
+def _with_zero(panel: Panel) -> Panel:
+    zero = Series("", "line", [0, 0], [-0.5, len(panel.y.names) - 0.5], GREY)
+    return replace(panel, series=[zero, *panel.series])
+
+
 def _groups(table: pd.DataFrame, column: str) -> list[tuple[str, pd.DataFrame]]:
     return [(str(name), rows) for name, rows in table.groupby(column, sort=False)]
 
@@ -197,5 +208,5 @@ def _title(evidence: Evidence, target: str) -> str:
     return label(target) if len(evidence.targets) > 1 else ""
 
 
-def _columns(evidence: Evidence) -> int:
-    return 3 if len(evidence.objectives) % 3 == 0 else 2
+def _columns(objectives: Sized) -> int:
+    return 3 if len(objectives) % 3 == 0 else 2

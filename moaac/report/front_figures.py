@@ -6,7 +6,7 @@ import numpy as np
 
 from moaac.analysis.evidence import Evidence, means_of
 from moaac.analysis.tables import Analysis
-from moaac.report.content import GREY, INK, Axis, Figure, Panel, Series, colours_of
+from moaac.report.content import GREY, INK, Axis, Figure, Panel, Series, Symbol, colours_of
 from moaac.report.wording import changes, directed, label, text
 from moaac.result import Incumbent
 
@@ -28,7 +28,7 @@ def front_figures(analysis: Analysis) -> list[Figure]:
         )
         figures.append(Figure("front-lines", "All objectives", lines, [_parallel(analysis, targets)]))
     if len(targets) > 1 and len(pairs) == 1:
-        joint = [_joint(analysis, targets, 0, 1)]
+        joint = [_joint(analysis, targets)]
         figures.append(Figure("joint-front", "All targets together", caption, joint))
         panels = [_projection(evidence, [target], 0, 1, target) for target in targets]
         figures.append(
@@ -46,26 +46,26 @@ def _projection(evidence: Evidence, targets: list[str], x: int, y: int, title: s
         colour, front = colours_of(evidence.targets)[target], evidence.front(target)
         name = label(target) if len(targets) > 1 else "" if title else "incumbents"
         if len(evidence.columns) == 2:
-            series.append(Series(name, "steps", *means_of(front).T, colour))
-        marked = [(name, front, colour, "circle", 9)]
-        marked.append(("best compromise", [evidence.pick(front, evidence.rules[0])], colour, "star", 17))
+            series.append(Series(name, "steps", means_of(front)[:, x], means_of(front)[:, y], colour))
+        marked: list[tuple[str, list[Incumbent], str, Symbol, int]] = [
+            (name, front, colour, "circle", 9),
+            ("best compromise", [evidence.pick(front, evidence.rules[0])], colour, "star", 17),
+        ]
         if default := evidence.default(target):
             marked.append(("default", [default], colour if len(targets) > 1 else GREY, "square", 9))
         for words, members, shade, symbol, size in marked:
-            hover = [_hover(evidence, target, each) for each in members]
-            series.append(
-                Series(words, "points", *means_of(members)[:, [x, y]].T, shade, symbol, size, hover)
-            )  # type: ignore[arg-type]
+            means, hover = means_of(members), [_hover(evidence, target, each) for each in members]
+            series.append(Series(words, "points", means[:, x], means[:, y], shade, symbol, size, hover))
     titles = [directed(*each) for each in evidence.objectives.items()]
     return Panel(title, Axis(titles[x]), Axis(titles[y]), series)
 
 
-def _joint(analysis: Analysis, targets: list[str], x: int, y: int) -> Panel:
+def _joint(analysis: Analysis, targets: list[str]) -> Panel:
     evidence = analysis.evidence
-    panel = _projection(evidence, targets, x, y)
+    panel = _projection(evidence, targets, 0, 1)
     joint = means_of([each for target in targets for each in evidence.front(target)])
     joint = joint[analysis.fronts["on_joint_front"]]
-    rings = Series("joint front", "points", joint[:, x], joint[:, y], INK, "ring", 20)
+    rings = Series("joint front", "points", joint[:, 0], joint[:, 1], INK, "ring", 20)
     return Panel("", panel.x, panel.y, [rings, *panel.series])
 
 
@@ -100,6 +100,7 @@ def _parallel(analysis: Analysis, targets: list[str]) -> Panel:
             evidence.columns,
             height,
             colour,
+            size=18 if colour == INK else 6,
             hover=[_hover(evidence, target, each)] * len(height),
         )
         for (target, name, each, colour), height in zip(lines, heights, strict=True)

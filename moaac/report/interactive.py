@@ -41,7 +41,7 @@ def _trace(series: Series, panel: Panel) -> dict[str, Any]:
             "width": 0,
             "color": series.colour,
         }
-    line = {"color": series.colour, "width": 1.75}
+    line = {"color": series.colour, "width": series.size / 5}
     marker = {"color": series.colour, "symbol": _SYMBOLS[series.symbol], "size": series.size}
     if series.symbol in ("square", "ring"):
         marker["line"] = {"width": 2 if series.symbol == "square" else 1}
@@ -63,6 +63,8 @@ def _trace(series: Series, panel: Panel) -> dict[str, Any]:
 
 def _layout(figure: Figure, panel: Panel) -> dict[str, Any]:
     x, y = _axis(panel.x), _axis(panel.y)
+    if panel.x.names:
+        x["range"] = [-0.25, len(panel.x.names) - 0.75]
     if panel.y.names:
         y |= {"range": [len(panel.y.names) - 0.5, -0.5], "showgrid": False}
     if ranges := figure.ranges(panel):

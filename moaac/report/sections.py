@@ -38,7 +38,7 @@ def size_of(evidence: Evidence) -> str:
         plan = evidence.campaign.plan
         parts = [counted(len(evidence.targets), "target"), counted(plan["folds"], "fold"), *parts]
         parts.insert(1, counted(len(plan["instances"]), "instance"))
-    elif (count := evidence.trials["instance"].nunique()) > 1:
+    elif isinstance(evidence, SearchEvidence) and (count := len(evidence.result.scenario["instances"])) > 1:
         parts.insert(0, counted(count, "instance"))
     return " · ".join([", ".join(evidence.configurators), *parts])
 
@@ -146,9 +146,8 @@ def _comparisons(analysis: CampaignAnalysis) -> Iterator[Section]:
     tests = f"A positive gain favours the multi-objective configurator. {_TESTS} over this table."
     yield Section(
         "Extremes",
-        "Does tuning for all objectives at once cost anything in one of them? For each objective, every "
-        "configurator's best configuration in training is measured on the test instances. "
-        f"{_tally(analysis.extreme_tests)}",
+        "For each objective, every configurator's best configuration in training is measured on the test "
+        f"instances. {_tally(analysis.extreme_tests)}",
         [figures.extremes_figure(evidence, analysis.extremes)],
         [
             Table("extreme-tests", "Against the single-objective searches", tests, analysis.extreme_tests),
@@ -166,8 +165,8 @@ def _comparisons(analysis: CampaignAnalysis) -> Iterator[Section]:
         )
     yield Section(
         "Ranks",
-        f"Extreme configurations are ranked on each test {evidence.unit}, and HV* in each fold. Folds share "
-        "training instances, so intervals and tests are somewhat optimistic about tuning on other data.",
+        f"Extreme configurations are ranked on each test {evidence.unit}, and fronts in each fold. Folds "
+        "share training instances, so intervals and tests are somewhat optimistic.",
         [figures.rank_figure(evidence, analysis.ranks, among) for among in ("targets", "configurators")],
         [
             Table("ranks", "Mean ranks", "", analysis.ranks, folded=True),
@@ -178,7 +177,8 @@ def _comparisons(analysis: CampaignAnalysis) -> Iterator[Section]:
 
 def _tally(tests: pd.DataFrame) -> str:
     better, worse = ((tests["verdict"] == each).sum() for each in ("better", "worse"))
-    words = f"In {counted(len(tests), 'comparison')} with a single-objective search, the multi-objective one"
+    words = "Does tuning for all objectives at once cost anything in one of them? "
+    words += f"In {counted(len(tests), 'comparison')} with a single-objective search, the multi-objective one"
     return f"{words} is clearly better in {better} and clearly worse in {worse}." if len(tests) else ""
 
 

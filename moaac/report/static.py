@@ -61,7 +61,7 @@ def _draw(axes: Axes, series: Series) -> Any:
         face = "none" if series.symbol in ("square", "ring") else colour
         return axes.plot(x, y, _SYMBOLS[series.symbol], color=colour, mfc=face, ms=0.55 * series.size)[0]
     style = "steps-post" if series.mark == "steps" else "default"
-    return axes.plot(x, y, color=colour, linewidth=1.2, drawstyle=style)[0]
+    return axes.plot(x, y, color=colour, linewidth=0.15 * series.size, drawstyle=style)[0]
 
 
 def _frame(axes: Axes, panel: Panel, ranges: list[list[float]]) -> None:

@@ -23,15 +23,13 @@ _LATEX = str.maketrans(
 
 def write_csv(table: Table, file: Path) -> None:
     with file.open("w", newline="", encoding="utf-8") as stream:
-        rows = [table.frame.columns, *table.frame.itertuples(index=False)]
-        csv.writer(stream).writerows([_csv_cell(each) for each in row] for row in rows)
+        csv.writer(stream).writerows([_csv_cell(each) for each in row] for row in _rows(table))
 
 
 def write_latex(table: Table, file: Path) -> None:
     """A `tabular` with the rules of the package booktabs."""
     header, *rows = (
-        " & ".join(text(each).translate(_LATEX) for each in row) + r" \\"
-        for row in [table.frame.columns, *table.frame.itertuples(index=False)]
+        " & ".join(text(each).translate(_LATEX) for each in row) + r" \\" for row in _rows(table)
     )
     alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table.frame))
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
@@ -40,6 +38,10 @@ def write_latex(table: Table, file: Path) -> None:
 
 def numeric_columns(frame: pd.DataFrame) -> list[bool]:
     return [kind.kind in "iuf" for kind in frame.dtypes]
+
+
+def _rows(table: Table) -> list[tuple[Any, ...]]:
+    return [tuple(table.frame.columns), *table.frame.itertuples(index=False, name=None)]
 
 
 def _csv_cell(value: Any) -> Any:

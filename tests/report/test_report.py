@@ -98,6 +98,11 @@ def test_it_says_when_the_default_is_best(tmp_path):
     assert "Keep the default configuration" in words(moaac.write_report(result, tmp_path))
 
 
+def test_it_says_when_a_gain_does_not_hold_out(tmp_path):
+    moaac.validate(search(out=tmp_path), ["i8"], target=solver)
+    assert "no clear gain in any objective" in words(moaac.write_report(tmp_path))
+
+
 def test_it_shows_why_nothing_succeeded(tmp_path):
     with pytest.raises(moaac.TargetError):
         search(lambda config, instance, seed: 1 / 0, out=tmp_path)

@@ -2,8 +2,9 @@
 
     python experiments/configurator_overhead.py [--trials 500]
 
-Each search runs once, in a process of its own on one core, after a short one that loads its code. The time
-is that of ask and tell, the in-memory store included; the target's is left out.
+Each search runs in a process of its own on one core, after a short one that loads its code. The target's
+time is left out. SMAC3 runs twice: in its own loop, which saves every trial as moaac does here, and behind
+moaac's ask and tell, where it saves nothing itself.
 """
 
 import argparse
@@ -13,7 +14,10 @@ import platform
 import resource
 import sys
 import time
+from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -30,8 +34,14 @@ SPACE = Space(
         Categorical("kind", ["a", "b", "c"]),
     ]
 )
-# Each configurator with the use of SMAC3 that does the same job.
-PEERS = {"mosmac": "smac3-parego", "mosmac-paper": "smac3-parego", "smac:error": "smac3:error"}
+OBJECTIVES = {"error": "min", "effort": "min"}
+# Each configurator with the uses of SMAC3 that do the same job.
+SMAC3_ALONE = {"SMAC3 with ParEGO": ["error", "effort"], "SMAC3, one objective": ["error"]}
+PEERS = {
+    "mosmac": ["SMAC3 with ParEGO", "smac3-parego"],
+    "mosmac-paper": ["SMAC3 with ParEGO", "smac3-parego"],
+    "smac:error": ["SMAC3, one objective", "smac3:error"],
+}
 WARM_UP_TRIALS = 40
 LONG_FACTOR = 10
 
@@ -45,19 +55,50 @@ def target(config: dict[str, Any], instance: int, rng: np.random.Generator) -> d
     return {"error": error, "effort": effort}
 
 
+def search_with_smac3(objectives: list[str], timed: Callable[..., Any], trials: int, folder: str) -> int:
+    from smac import AlgorithmConfigurationFacade, Scenario
+    from smac.multi_objective.parego import ParEGO
+
+    from moaac.search.configspace import Translation
+
+    def run(config: Any, instance: str, seed: int = 0) -> Any:
+        values = timed(config, int(instance))
+        return values if len(objectives) > 1 else values[objectives[0]]
+
+    scenario = Scenario(
+        Translation(SPACE).configspace,
+        output_directory=Path(folder),
+        objectives=objectives if len(objectives) > 1 else objectives[0],
+        instances=list(map(str, INSTANCES)),
+        n_trials=trials,
+    )
+    weights = ParEGO(scenario) if len(objectives) > 1 else None
+    facade = AlgorithmConfigurationFacade(scenario, run, multi_objective_algorithm=weights, logging_level=40)
+    facade.optimize()
+    return facade.runhistory.finished
+
+
 def own_seconds(configurator: str, trials: int) -> float:
     rng, in_target = np.random.default_rng(0), 0.0
-    objectives = {"error": "min", "effort": "min"}
-    started = time.process_time()
-    with moaac.Search(SPACE, objectives, INSTANCES, trials=trials, configurator=configurator) as search:
-        while trial := search.ask():
-            called = time.process_time()
-            values = target(trial.config, trial.instance, rng)
-            in_target += time.process_time() - called
-            search.tell(trial, values)
-    if search.spent != trials:
-        raise RuntimeError(f"{configurator} stopped after {search.spent} of {trials} trials.")
-    return time.process_time() - started - in_target
+
+    def timed(config: dict[str, Any], instance: int, seed: int = 0) -> dict[str, float]:
+        nonlocal in_target
+        called = time.process_time()
+        values = target(config, instance, rng)
+        in_target += time.process_time() - called
+        return values
+
+    with TemporaryDirectory() as folder:
+        started = time.process_time()
+        if configurator in SMAC3_ALONE:
+            spent = search_with_smac3(SMAC3_ALONE[configurator], timed, trials, folder)
+        else:
+            options = {"trials": trials, "configurator": configurator, "out": folder, "progress": False}
+            spent = moaac.configure(timed, SPACE, OBJECTIVES, INSTANCES, **options).statuses.total()
+        seconds = time.process_time() - started - in_target
+    if spent != trials:
+        raise RuntimeError(f"{configurator} stopped after {spent} of {trials} trials.")
+    return seconds
 
 
 def measure(configurator: str, trials: int) -> tuple[float, float]:
@@ -78,7 +119,7 @@ def main() -> None:
 
     print(f"moaac {version('moaac')}, SMAC3 {version('smac')}, Python {platform.python_version()}\n")
     print("| Configurator | Trials | ms per trial | Peak MB | Compared |\n|---|--:|--:|--:|---|")
-    searches = [(name, trials) for name in (*dict.fromkeys(PEERS.values()), *PEERS)]
+    searches = [(name, trials) for name in (*PEERS["mosmac"], *PEERS["smac:error"], *PEERS)]
     times: dict[str, float] = {}
     for name, count in [*searches, ("mosmac", LONG_FACTOR * trials)]:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
@@ -86,9 +127,8 @@ def main() -> None:
         if name in times:
             compared = f"{milliseconds / times[name]:.1f}× its time per trial at {trials:,}"
         else:
-            compared = (
-                f"{times[PEERS[name]] / milliseconds:.0f}× below `{PEERS[name]}`" if name in PEERS else ""
-            )
+            ratios = (f"{times[peer] / milliseconds:.0f}× below `{peer}`" for peer in PEERS.get(name, ()))
+            compared = "; ".join(ratios)
         times[name] = milliseconds
         print(f"| `{name}` | {count:,} | {milliseconds:.2f} | {megabytes:.0f} | {compared} |", flush=True)
 

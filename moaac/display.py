@@ -86,6 +86,9 @@ def _headline(result: "Result") -> str:
 def _notes(result: "Result") -> Iterator[str]:
     if result.incumbents:
         yield f"Values are means over the {len(result.pairs)} instance-seed pairs that all incumbents share."
+        seen, total = len({name for name, _ in result.pairs}), len(result.scenario["instances"])
+        if seen < total - len(result.broken_instances):
+            yield f"Those cover {seen} of the {total} instances; `moaac validate` measures on all, or on others."
     else:
         yield "There are no incumbents: no trial has succeeded."
     if result.default is not None and result.default.trials != len(result.pairs):

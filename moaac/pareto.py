@@ -45,5 +45,5 @@ def best_subset(costs: Floats, size: int, ordinary: Floats | None = None) -> Int
             worth = moocore.hv_contributions(scaled[kept], ref=reference)
         else:
             worth = np.prod(reference - scaled[kept], axis=1)
-        kept = np.delete(kept, np.argmin(worth))
+        kept = kept[np.arange(len(kept)) != worth.argmin()]
     return kept

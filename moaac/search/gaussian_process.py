@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
-from scipy.linalg.lapack import dlauum, dpotrf, dpotrs, dtrtri
+from scipy.linalg.blas import dtrsm, get_blas_funcs
+from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
 from moaac.arrays import Floats, Ints
 from moaac.space import Space
@@ -20,6 +20,7 @@ LENGTHSCALE = 0.6  # the prior's, for one parameter
 _LENGTHSCALE_WIDTH = 0.85
 _MEAN_VARIANCE = 4.0  # the prior of the constant mean, for values of unit spread
 _JITTER = 1e-8
+_SINGLE_PRECISION = 1e-4  # the least error variance, relative to the prior's, at which it is used
 # After the lengthscales come these variances. Each has a log-normal prior: centre, width and bounds.
 _AMPLITUDE, _ADDITIVE, _NUGGET, _NOISE, _OWN, _ALIKE = range(-6, 0)
 _PRIORS = np.array(
@@ -132,7 +133,8 @@ def _distances(left: Any, right: Any) -> Any:
 
 def _matern(distances: Any, amplitude: float) -> tuple[Any, Any]:
     """The covariance, and -6 times its derivative by the squared distance. Overwrites `distances`."""
-    decay = np.exp(math.log(amplitude) - distances)
+    decay = math.log(amplitude) - distances
+    np.exp(decay, out=decay)
     slope = distances * decay
     distances *= slope
     distances *= 1 / 3
@@ -164,14 +166,20 @@ class Process:
             raise np.linalg.LinAlgError("The covariance of the configurations is not positive definite.")
 
     @cached_property
-    def _whitener(self) -> Floats:
-        return dtrtri(self._factor, lower=True)[0]
+    def _for_prediction(self) -> tuple[Any, Any]:
+        """Points and factor. Single precision halves the time, and its error drowns in any real noise."""
+        kernel = self.kernel
+        error = kernel.nugget + kernel.noise * self.noise.shares.min()
+        precision = (
+            np.float32 if error > _SINGLE_PRECISION * (kernel.amplitude + _MEAN_VARIANCE) else np.float64
+        )
+        return self._points.astype(precision), self._factor.astype(precision)
 
     def solve(self, values: Floats) -> Floats:
         return dpotrs(self._factor, values, lower=True)[0]
 
     def whiten(self, columns: Floats) -> Floats:
-        return self._whitener @ columns
+        return dtrsm(1.0, self._factor, columns, lower=True)
 
     def smooth_part(self, weights: Floats) -> Floats:
         """The mean at the observed points without their nuggets, where `weights = solve(values)`."""
@@ -186,20 +194,20 @@ class Process:
 
     def predict(self, weights: Floats, points: Floats) -> tuple[Floats, Floats]:
         """Mean and standard deviation at new points."""
-        kernel, observed = self.kernel, self._points
-        new = kernel.scaled(points)
+        kernel, (observed, factor) = self.kernel, self._for_prediction
+        new = kernel.scaled(points).astype(observed.dtype)
         cross = _matern(_distances(new[:, : kernel.width], observed[:, : kernel.width]), kernel.amplitude)[0]
         cross += (kernel.additive * new) @ observed.T
-        means = cross @ weights + _MEAN_VARIANCE * weights.sum()
+        means = cross @ weights.astype(cross.dtype) + _MEAN_VARIANCE * weights.sum()
         cross += _MEAN_VARIANCE
-        white = dtrmm(1.0, self._whitener, cross.T, lower=True, overwrite_b=True)
+        white = get_blas_funcs("trsm", [factor])(1.0, factor, cross.T, lower=True, overwrite_b=True)
         prior = kernel.amplitude + _MEAN_VARIANCE + kernel.additive * np.einsum("ij,ij->i", new, new)
         return means, np.sqrt(np.maximum(prior - np.einsum("ij,ij->j", white, white), 0.0) + kernel.nugget)
 
     def evidence(self, values: Floats) -> tuple[float, Floats]:
         """The negative log marginal likelihood, and its gradient by `kernel.logs`."""
         kernel, points, weights = self.kernel, self._points, self.solve(values)
-        lower = dlauum(self._whitener, lower=True)[0]
+        lower = dpotri(self._factor, lower=True)[0]
         surprise = lower + lower.T
         surprise.flat[:: len(values) + 1] /= 2
         surprise -= np.outer(weights, weights)
@@ -230,7 +238,7 @@ def fit_kernel(
     values: Floats,
     noise: Noise,
     replicates: tuple[float, float] = (0.0, 0.0),
-    steps: int = 12,
+    steps: int = 9,
 ) -> Kernel:
     """The most probable hyper-parameters.
 

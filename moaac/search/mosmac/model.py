@@ -1,6 +1,7 @@
 """The empirical performance model: one process per objective, and one for failures."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from moaac.search.mosmac.failure_model import FailureModel
 from moaac.search.mosmac.likeness import likeness, traits_of
 
 CAPACITY = 480  # configurations
-RELEARN = 1.4  # hyper-parameters are fitted again each time that the trials have grown by this factor
+RELEARN = 1.5  # hyper-parameters are fitted again each time that the trials have grown by this factor
 INFLUENCE = 0.5  # the power that tempers how much more an influential instance is run, and counts
-FRONT_SIZE = 80  # over the number of objectives, since boxes multiply with it
+FRONT_SIZE = 60  # over the number of objectives, since boxes multiply with it
+_LAST_LESSON = 0.8  # as a share of the budget; a later one would cost most and change least
 _MOST_INSTANCES = 200
 FIRST = 12  # the earliest configurations show what is typical of the space, and are never forgotten
 
@@ -59,7 +61,9 @@ class Model:
         history, count = self._history, len(self._history.costs)
         if self._read == count:
             return
-        lessons = int(count >= self._learned_at * RELEARN + 4)
+        lessons = int(
+            count >= self._learned_at * RELEARN + 4 and history.asked < _LAST_LESSON * history.budget
+        )
         if not self.is_fitted:
             lessons = 1 if count < 40 else 3
         self._learned_at = count if lessons else self._learned_at
@@ -86,7 +90,9 @@ class Model:
         rates = self._failures.update(self.ids, learn=lessons > 0)
         self.sound = rates == rates.min()
         self._fronts = {}
-        self._reference = self._beyond(self.means[self.front()])
+        front = self.means[self.front()]
+        self._reference = self._beyond(front)
+        self._behind = reduce(np.minimum, self.means.T[:, :, None] - front.T[:, None, :]).max(axis=1)
 
     def sds(self, positions: Ints) -> Floats:
         return np.column_stack([each.process.observed(positions) for each in self._effects])
@@ -114,7 +120,7 @@ class Model:
 
     def distances_behind(self) -> Floats:
         """By how much each configuration would have to improve to reach the front."""
-        return (self.means[:, None] - self.means[self.front()]).min(axis=2).max(axis=1)
+        return self._behind
 
     def reference(self) -> Floats:
         return self._reference

@@ -9,11 +9,12 @@ from moaac.search.history import History
 from moaac.search.mosmac.model import Model
 from moaac.space import Space
 
-GENERATIONS = 4  # and up to three more in large spaces
+GENERATIONS = 3  # and up to four more in large spaces
 BELIEF = 0.5  # a pending proposal counts as this many standard deviations better than predicted
 _OFFSPRING = 14
 _CLIMBS_FROM_KNOWN, _CLIMBS_FROM_RANDOM = 10, 2
-_SHORTLIST = 72
+_SINGLY = 10  # shorter rounds choose one proposal at a time
+_SHORTLIST = 36
 _MOST_RUNNING = 32
 _MANY_PARAMETERS = 12
 _STEP_RANGE = (0.02, 0.5)
@@ -50,15 +51,15 @@ def propose(
     running = [each for each in history.running() if not history.results[each]]
     if running:
         front = np.concatenate([front, model.predict(history.rows[running[-_MOST_RUNNING:]])[0]])
-    found = _climb(history, model, front, max(_SHORTLIST, 2 * count), exploration, rng)
+    found, climbs = _climb(history, model, front, max(_SHORTLIST, 2 * count), exploration, rng)
     chosen: list[int] = []
     open_ = np.ones(len(found.rows), dtype=bool)
     while len(chosen) < count and open_.any():
         gains = model.gain(found.means, found.sds, front, model.reference()) * found.safety
-        # Long rounds take several at a time: choosing costs more than these near-ties matter.
-        for best in np.argsort(np.where(open_, -gains, 1.0), kind="stable")[
-            : min(1 + count // 24, open_.sum())
-        ]:
+        # Long rounds take the leaders of a few climbs at a time: choosing costs more than it matters.
+        order = np.flatnonzero(open_)[np.argsort(-gains[open_], kind="stable")]
+        leaders = order[np.sort(np.unique(climbs[order], return_index=True)[1])]
+        for best in leaders[: 1 + count // _SINGLY]:
             open_[best] = False
             config = history.register_row(found.rows[best])
             if not history.is_tried(config) and config not in chosen:
@@ -71,8 +72,8 @@ def propose(
 
 def _climb(
     history: History, model: Model, front: Floats, size: int, exploration: float, rng: np.random.Generator
-) -> _Candidates:
-    """Hill climbs on the expected improvement, side by side. Returns the best few points of each."""
+) -> tuple[_Candidates, Ints]:
+    """Hill climbs on the expected improvement, side by side. Returns each one's best, and whose they are."""
     space, members = history.space, model.front()
     near = np.argsort(model.distances_behind() + 1e3 * ~model.sound, kind="stable")[: len(members) + 12]
     starts = np.concatenate([rng.permutation(members)[: _CLIMBS_FROM_KNOWN - 2], rng.permutation(near)])
@@ -80,18 +81,18 @@ def _climb(
     parent_rows = history.rows[model.ids[starts[:_CLIMBS_FROM_KNOWN]]]
     parent_rows = np.concatenate([parent_rows, parent_rows[:1].repeat(_CLIMBS_FROM_RANDOM, axis=0)])
     parents, best = space.positions(parent_rows), np.full(len(parent_rows), -1.0)
-    seen = {row.tobytes() for row in history.rows[[*model.ids, *history.running()]]}
+    seen = set(_keys(history.rows[[*model.ids.tolist(), *history.running()]]))
     generations, scores = [], []
-    for generation in range(GENERATIONS + min(int((space.sizes > 1).sum()) // 20, 3)):
+    for generation in range(GENERATIONS + min(int((space.sizes > 1).sum()) // 10, 4)):
         positions = _offspring(space, parents, ~np.isnan(parent_rows), mates, rng)
         if not generation:
             positions[-_CLIMBS_FROM_RANDOM * _OFFSPRING :] = rng.random(
                 (_CLIMBS_FROM_RANDOM * _OFFSPRING, len(space))
             )
         rows, allowed = space.rows(positions)
-        for at, key in enumerate(map(np.ndarray.tobytes, np.ascontiguousarray(rows))):
-            allowed[at] &= key not in seen
-            seen.add(key)
+        keys = {key: at for at, key in enumerate(_keys(rows)) if key not in seen}
+        allowed &= np.bincount(list(keys.values()), minlength=len(rows)) > 0
+        seen.update(keys)
         means, sds, safety = model.predict(rows)
         generations.append(_Candidates(rows, means, exploration * sds, safety))
         gains = np.where(
@@ -103,7 +104,12 @@ def _climb(
         winners = winners[better]
         parents[better], parent_rows[better], best[better] = positions[winners], rows[winners], gains[winners]
     kept = _best_of_each_climb(np.array(scores), size // len(parents) + 1)
-    return _Candidates(*(np.concatenate(column)[kept] for column in zip(*generations, strict=True)))
+    found = _Candidates(*(np.concatenate(column)[kept] for column in zip(*generations, strict=True)))
+    return found, kept // _OFFSPRING % len(parents)
+
+
+def _keys(rows: Floats) -> list[bytes]:
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
 
 
 def _best_of_each_climb(scores: Floats, depth: int) -> Ints:

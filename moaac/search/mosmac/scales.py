@@ -117,7 +117,7 @@ class Scale:
         instances, shape = self.instances, self.shape
 
         def total(values: Floats) -> Floats:
-            return np.bincount(instances, values)
+            return np.bincount(instances, values).astype(float, copy=False)
 
         expected = shape.expand(self._compressed(fitted))
         weights = shape.stretch(self._compressed(np.maximum(fitted, self.values))) ** -2.0

@@ -88,7 +88,7 @@ def _notes(result: "Result") -> Iterator[str]:
         yield f"Values are means over the {len(result.pairs)} instance-seed pairs that all incumbents share."
         seen, total = len({name for name, _ in result.pairs}), len(result.scenario["instances"])
         if seen < total - len(result.broken_instances):
-            yield f"Those cover {seen} of the {total} instances; `moaac validate` measures on all, or on others."
+            yield f"They cover {seen} of the {total} instances; `moaac validate` can measure on more."
     else:
         yield "There are no incumbents: no trial has succeeded."
     if result.default is not None and result.default.trials != len(result.pairs):
@@ -97,7 +97,7 @@ def _notes(result: "Result") -> Iterator[str]:
         yield "No candidate was free of failures. A failed trial counts as the worst value seen."
     if result.incumbents and result.broken_instances:
         names = ", ".join(map(str, result.broken_instances[:_MOST_CHANGES]))
-        yield f"Every configuration failed on {len(result.broken_instances)} instances, left out here: {names}."
+        yield f"Nothing succeeded on {len(result.broken_instances)} instances, which are left out: {names}."
 
 
 def _changes(incumbent: "Incumbent", result: "Result") -> str:

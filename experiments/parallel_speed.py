@@ -73,9 +73,9 @@ def row(*cells):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--trials", type=int, default=600)
-    parser.add_argument("--cluster-trials", type=int, default=4000)
+    parser.add_argument("--cluster-trials", type=int, default=3000)
     options = parser.parse_args()
     seeds, trials = options.seeds, options.trials
     timed_search(instant, 100, 0)  # loads the configurator, or the first row alone would pay for it

@@ -1,4 +1,9 @@
+import os
+
 from hypothesis import HealthCheck, settings
+
+# For pytest-xdist's workers: the trials of the SMAC3 package follow the hash seed.
+os.environ.setdefault("PYTHONHASHSEED", "0")
 
 settings.register_profile(
     "seeded",

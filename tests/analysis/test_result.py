@@ -23,6 +23,7 @@ def result_of(values, nominees, objectives=None, parameter="n"):
     scenario = {
         "target": {"name": "[bold]t"},
         "configurator": "mosmac",
+        "instances": [{"name": name} for name in {name for each in values for name in each}],
         "space": Space([Integer(parameter, 0, 9, 0)]).describe(),
         "objectives": objectives or {"err": "min", "hv": "max"},
     }

@@ -68,8 +68,8 @@ def test_rules_that_configspace_lacks_still_hold(monkeypatch):
     def target(config, instance, seed):
         return {"f0": -config["x"], "f1": config["d"]}
 
-    result, asked = search(toy_scenario("smac3:f0", target, ARITHMETIC, trials=12))
-    assert len(asked) == 12 and len(result.configs) > 2
+    result, asked = search(toy_scenario("smac3:f0", target, ARITHMETIC, trials=30))
+    assert len(asked) == 30 and len(result.configs) > 2
     for config in result.configs:
         assert config["x"] + config["d"] <= 2.1
         assert ("c" in config) == (config["x"] * config["d"] > 1)

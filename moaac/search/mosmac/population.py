@@ -75,8 +75,9 @@ class Population:
         pairs, sharing, largest = [pair for pair, _ in popular.most_common()], veterans, 0
         for count, pair in enumerate(pairs, 1):
             sharing = [each for each in sharing if pair in history.results[each]]
-            if count * len(sharing) >= max(largest, 1):
-                largest, self.pairs = count * len(sharing), pairs[:count]
+            block = count * min(len(sharing), self.capacity // 2 + 2)  # more members are worth no pairs
+            if block >= max(largest, 1):
+                largest, self.pairs = block, pairs[:count]
         self.choose_by_measurement(sound)
 
     def choose_by_measurement(self, configs: Sequence[int]) -> None:

@@ -15,6 +15,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -122,8 +123,8 @@ def main() -> None:
     searches = [(name, trials) for name in (*PEERS["mosmac"], *PEERS["smac:error"], *PEERS)]
     times: dict[str, float] = {}
     for name, count in [*searches, ("mosmac", LONG_FACTOR * trials)]:
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            milliseconds, megabytes = pool.apply(measure, (name, count))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            milliseconds, megabytes = pool.submit(measure, name, count).result()
         if name in times:
             compared = f"{milliseconds / times[name]:.1f}× its time per trial at {trials:,}"
         else:

@@ -40,6 +40,8 @@ def best_subset(costs: Floats, size: int, ordinary: Floats | None = None) -> Int
     if ordinary is not None:
         beyond = reference_for(costs[kept], ordinary) - costs[kept].min(axis=0)
         reference = np.maximum(reference, beyond / np.where(span > 0, span, 1.0))
+    if costs.shape[1] == 2:
+        return np.sort(_thin_staircase(kept[np.argsort(costs[kept, 0])].tolist(), scaled, reference, size))
     while len(kept) > size:
         if costs.shape[1] <= _MOST_EXACT_OBJECTIVES:
             worth = moocore.hv_contributions(scaled[kept], ref=reference)
@@ -47,3 +49,19 @@ def best_subset(costs: Floats, size: int, ordinary: Floats | None = None) -> Int
             worth = np.prod(reference - scaled[kept], axis=1)
         kept = kept[np.arange(len(kept)) != worth.argmin()]
     return kept
+
+
+def _thin_staircase(order: list[int], points: Floats, reference: Floats, size: int) -> list[int]:
+    """The same for two objectives, where a removal changes only its neighbours' worth."""
+    xs, ys = [0.0, *points[order, 0].tolist(), reference[0]], [reference[1], *points[order, 1].tolist(), 0.0]
+
+    def worth_of(at: int) -> float:
+        return (xs[at + 2] - xs[at + 1]) * (ys[at] - ys[at + 1])
+
+    worth = [worth_of(at) for at in range(len(order))]
+    while len(order) > size:
+        least = worth.index(min(worth))
+        del order[least], worth[least], xs[least + 1], ys[least + 1]
+        for at in range(max(least - 1, 0), min(least + 1, len(order))):
+            worth[at] = worth_of(at)
+    return order

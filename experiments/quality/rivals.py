@@ -9,7 +9,7 @@ _FAST = ("optuna-tpe", "optuna-nsga2", "mosmac-paper", "parego", "mo-paramils", 
 _SLOW_SEEDS = range(3)
 # (configurator, scenarios, most trials). The GP takes about a second per configuration.
 _SLOW = (
-    ("smac3-parego", ("families", "mole"), 1000),
+    ("smac3-parego", ("minisat", "mole"), 1000),
     ("optuna-gp/10", ("omni", "mole"), 500),
     ("smac3:first", ("minisat", "mole"), 250),
 )

@@ -30,4 +30,5 @@ class Failures:
 
     def blamed(self, config: int) -> int:
         """How many failures are held against the configuration."""
-        return sum(instance not in self.broken for instance in self._failed_instances.get(config, ()))
+        failed = self._failed_instances.get(config)
+        return sum(instance not in self.broken for instance in failed) if failed else 0

@@ -105,3 +105,16 @@ def test_best_subset_keeps_nearly_the_best_hypervolume():
     kept, evenly = costs[best_subset(costs, 6)], costs[::20]
     assert len(kept) == 6
     assert moocore.hypervolume(kept, ref=1.1) > 0.97 * moocore.hypervolume(evenly, ref=1.1)
+
+
+@given(st.integers(1, 12), st.integers(0, 2**32))
+def test_two_objectives_are_thinned_by_least_contribution(size, seed):
+    costs = np.sort(np.random.default_rng(seed).random((20, 2)), axis=0)
+    costs = (costs - costs.min(axis=0)) / np.ptp(costs, axis=0)
+    costs[:, 1] = costs[::-1, 1]
+    kept = np.arange(20)
+    while len(kept) > size:
+        kept = np.delete(kept, moocore.hv_contributions(costs[kept], ref=1.1).argmin())
+    assert moocore.hypervolume(costs[best_subset(costs, size)], ref=1.1) == pytest.approx(
+        moocore.hypervolume(costs[kept], ref=1.1)
+    )

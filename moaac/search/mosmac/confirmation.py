@@ -119,6 +119,7 @@ class _Choice:
         self._model, self._prices, self._funds = model, prices, funds
         self._means: Floats = model.means[candidates]
         self._sds = HOPE * model.sds(candidates)
+        self._known_gains: dict[frozenset[int], Floats] = {}
         self._worth = model.safety(candidates) / (1 + thrift * prices)
         self._conflicts = np.eye(len(candidates), dtype=bool) if conflicts is None else conflicts
 
@@ -149,5 +150,8 @@ class _Choice:
         return chosen, added
 
     def _gains(self, chosen: list[int]) -> Floats:
-        model = self._model
-        return model.gain(self._means, self._sds, self._means[chosen], model.reference()) * self._worth
+        model, key = self._model, frozenset(chosen)
+        if key not in self._known_gains:
+            gains = model.gain(self._means, self._sds, self._means[chosen], model.reference())
+            self._known_gains[key] = gains * self._worth
+        return self._known_gains[key]

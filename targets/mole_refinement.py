@@ -12,7 +12,7 @@ from moaac.targets.counter import evaluate_point
 from moaac.targets.mole_descent import Descent, descend
 from moaac.targets.mole_sets import ARCHIVE, FREE_ROW, SET_COUNT, Points, can_go_on, in_box, keep
 from moaac.targets.paths import Landscape, blend, distance, turn_cosine
-from moaac.targets.staircases import NEXT, PREVIOUS, add, floor, holds, neighbour
+from moaac.targets.staircases import NEXT, PREVIOUS, add, floor, holds, neighbour, wide
 
 _STRAIGHT = 1e-6  # a midpoint that is expected to be this close to the set is not corrected
 
@@ -42,7 +42,7 @@ def refine(land: Landscape, descent: Descent, how: Refinement, points: Points) -
         F, neighbour(archive, ARCHIVE, NEXT), neighbour(archive, ARCHIVE, PREVIOUS)
     )
     while size > 0 and total > enough and can_go_on(land.counter, points):
-        a, b = np.int64(how.gaps[0, 0]), np.int64(how.gaps[0, 1])
+        a, b = wide(how.gaps[0, 0]), wide(how.gaps[0, 1])
         total -= how.potentials[0]
         size = _pop(how, size)
         if not (holds(sets, a) and holds(sets, b)):  # a point on the edge of a box has replaced one
@@ -114,13 +114,13 @@ def _push(how: Refinement, size: int, potential: float, a: int, b: int) -> int:
 def _pop(how: Refinement, size: int) -> int:
     """Sink the hole at the top to a leaf, which needs no unpredictable branch, and fill it from the end."""
     potentials, gaps = how.potentials, how.gaps
-    size, hole = size - 1, np.int64(0)
+    size, hole = size - 1, wide(0)
     while 2 * hole + 1 < size:
         child = 2 * hole + 1
         child += (child + 1 < size) & (potentials[child + 1] > potentials[child])
         potentials[hole], gaps[hole, 0], gaps[hole, 1] = potentials[child], gaps[child, 0], gaps[child, 1]
         hole = child
-    _settle(how, hole, potentials[size], np.int64(gaps[size, 0]), np.int64(gaps[size, 1]))
+    _settle(how, hole, potentials[size], wide(gaps[size, 0]), wide(gaps[size, 1]))
     return size
 
 

@@ -5,7 +5,8 @@ point's neighbours are at hand, and a search takes logarithmic time. It is known
 whose values are NaN: every comparison with that fails, which ends each walk without a further test.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from moaac.arrays import Floats
 from moaac.jit import bare
 
-PREVIOUS, NEXT = np.int64(0), np.int64(1)
+# One integer type for rows and sides, or Numba compiles each function again for literals and int32.
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+PREVIOUS, NEXT = wide(0), wide(1)
 _LEVELS = 8  # each holds a quarter of the rows of the one below
 _GOLDEN = 0x9E3779B1  # spreads the heights evenly over any regular pattern of rows
 
@@ -43,7 +46,7 @@ def holds(stairs: Staircases, row: int) -> bool:
 @bare
 def neighbour(stairs: Staircases, row: int, side: int) -> int:
     """The row on one side. The head comes before the first point and after the last."""
-    return np.int64(stairs.links[0, row, side])  # type: ignore[return-value]
+    return wide(stairs.links[0, row, side])
 
 
 @bare
@@ -54,9 +57,9 @@ def floor(stairs: Staircases, start: int, first: float) -> int:
     """
     row, level = start, stairs.heights[start] - 1
     while level >= 0:
-        ahead = np.int64(stairs.links[level, row, NEXT])
+        ahead = wide(stairs.links[level, row, NEXT])
         if stairs.F[ahead, 0] <= first:
-            row, level = ahead, stairs.heights[ahead] - 1  # type: ignore[assignment]
+            row, level = ahead, stairs.heights[ahead] - 1
         else:
             level -= 1
     return row

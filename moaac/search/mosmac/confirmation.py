@@ -12,7 +12,6 @@ from moaac.search.mosmac.population import Population
 
 SHARE = 0.2  # of the budget
 _MOST_SHARE = 0.4  # small budgets go up to this, to afford the least number of pairs
-HEDGE = 1.0  # a front that looks short still gets this share of the finalists, since its order is in doubt
 _MOST_PAIRS = 50
 _SPARES = 3  # finalists beyond the population's capacity, as far as the budget reaches
 _CANDIDATES = 60
@@ -25,8 +24,9 @@ def plan_confirmation(history: History, model: Model, population: Population) ->
     budget, instances = history.budget, max(history.n_instances - len(history.failures.broken), 1)
     if history.deterministic and instances == 1:
         return 1, 0
-    hedge = max(HEDGE * min(population.capacity, 10), _SPARES)
-    finalists = 1.1 * max(len(model.front(population.capacity)), hedge) + 1  # some change, and the default
+    # Even a front that looks short gets its finalists, since its order is in doubt.
+    places = max(len(model.front(population.capacity)), min(population.capacity, 10), _SPARES)
+    finalists = 1.1 * places + 1  # some are exchanged on the way, and the default runs too
     least = 3 + (budget >= 100) + (budget >= 160)
     pairs = min(max(int(SHARE * budget / finalists), least), max(budget // 20, least), _MOST_PAIRS)
     if instances <= max(1.3 * pairs, 5):  # whole passes, so that all instances weigh alike

@@ -1,14 +1,14 @@
-"""The race: a challenger gets trials until its closest incumbent dominates it, or it joins them.
+"""The race: a challenger gets trials until it is dominated, or joins the incumbents.
 
-Both are judged by the model's estimates, which allow for the instances that each ran on and borrow
-from their neighbours. No verdict is final: a challenger returns when the estimates change.
+Domination is judged on the model's estimates, which allow for the instances that each ran on and borrow
+from their neighbours. MO-SMAC consults only the closest incumbent; here any configuration can end the
+race, which is never later. No verdict is final: a challenger returns when the estimates change.
 """
 
 import numpy as np
 
-from moaac.arrays import Floats, Ints
+from moaac.arrays import Ints
 from moaac.pareto import best_subset
-from moaac.search.closest import closest
 from moaac.search.history import History, Pair
 from moaac.search.mosmac.model import Model
 from moaac.search.mosmac.pairs import PairChooser
@@ -42,7 +42,7 @@ class Race:
 
         self._credit = min(self._credit + RACE_SHARE * round_size, round_size)
         racing = []
-        for config in self._challengers(costs, members):
+        for config in self._challengers(members):
             missing = [pair for pair in population.coming_pairs if not self._history.has(config, pair)]
             if missing and self._credit >= 1:
                 self._credit -= 1
@@ -59,17 +59,10 @@ class Race:
         configs = model.ids[order[model.sound[order]]].tolist()
         return self._pairs.for_repeats(configs, count)
 
-    def _challengers(self, costs: Floats, members: Ints) -> list[int]:
-        """Those that their closest incumbent does not dominate, the most promising first."""
+    def _challengers(self, members: Ints) -> list[int]:
+        """Those that nothing dominates and that would earn a place, the most promising first."""
         model = self._model
-        front = model.front(self._population.capacity)
-        lowest, highest = costs[front].min(axis=0), costs[front].max(axis=0)
-        alive = [
-            at
-            for at in np.setdiff1d(front, members)
-            if not len(members)
-            or (costs[at] < costs[members[closest(costs[at], costs[members], lowest, highest)]]).any()
-        ]
+        alive = np.setdiff1d(model.front(self._population.capacity), members)
         means = model.means[alive]
         gains = model.gain(means, np.zeros_like(means), model.means[members], model.reference())
         return model.ids[alive][np.argsort(-gains, kind="stable")].tolist()

@@ -108,7 +108,10 @@ def build_scenario(
     instances = _instances(target.default_instances if instances is None else instances)
     if not isinstance(deterministic, bool):
         raise InputError(f"deterministic must be true or false, not {deterministic!r}.")
-    starts, earlier = as_starts(start, space, objectives, instances, target.identity())
+    timeout = _limit("timeout", timeout, "seconds")
+    memory_limit = _limit("memory_limit", memory_limit, "megabytes")
+    conditions = {"target": target.identity(), "timeout": timeout, "memory_limit": memory_limit}
+    starts, earlier = as_starts(start, space, objectives, instances, conditions)
     return Scenario(
         target=target,
         space=space,
@@ -119,8 +122,8 @@ def build_scenario(
         seed=whole_number("seed", seed, 0, 2**63 - 1),
         configurator=configurator_name(configurator, list(objectives)),
         deterministic=deterministic,
-        timeout=_limit("timeout", timeout, "seconds"),
-        memory_limit=_limit("memory_limit", memory_limit, "megabytes"),
+        timeout=timeout,
+        memory_limit=memory_limit,
         time_limit=_limit("time_limit", time_limit, "seconds"),
         max_incumbents=whole_number("max_incumbents", max_incumbents, 1, MAX_INCUMBENTS),
         starts=starts,

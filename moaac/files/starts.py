@@ -48,10 +48,10 @@ def as_starts(
     space: Space,
     objectives: Mapping[str, Direction],
     instances: Sequence[Instance],
-    identity: Mapping[str, Any] | None = None,
+    conditions: Mapping[str, Any] | None = None,
 ) -> tuple[tuple[Config, ...], tuple[EarlierTrial, ...]]:
-    """Given the target's `identity`, the trials of a search with another target are refused."""
-    starts = _Starts(space, list(objectives), instances, identity)
+    """An earlier search's trials are refused unless its stored scenario has these `conditions`."""
+    starts = _Starts(space, list(objectives), instances, conditions or {})
     if source is not None:
         several = isinstance(source, Iterable) and not isinstance(source, str | Mapping)
         for each in source if several and not hasattr(source, "columns") else [source]:
@@ -61,16 +61,16 @@ def as_starts(
 
 class _Starts:
     def __init__(
-        self, space: Space, objectives: list[str], instances: Sequence[Instance], identity: Any
+        self,
+        space: Space,
+        objectives: list[str],
+        instances: Sequence[Instance],
+        conditions: Mapping[str, Any],
     ) -> None:
         self.configs: list[Config] = []
         self.trials: list[EarlierTrial] = []
-        self._space, self._objectives, self._instances, self._identity = (
-            space,
-            objectives,
-            instances,
-            identity,
-        )
+        self._space, self._objectives, self._instances = space, objectives, instances
+        self._conditions = conditions
         self._positions = {each.name: at for at, each in enumerate(instances)}
         self._checked: dict[str, Config] = {}
         self._repeats: Counter[tuple[int, int]] = Counter()
@@ -115,11 +115,12 @@ class _Starts:
     def _add_search(self, result: Result) -> None:
         """Spaces get narrowed and instances swapped, so trials that no longer fit are left out."""
         what = f"The search in {result.folder}" if result.folder else "The earlier search"
-        if self._identity is not None and label(self._identity) != label(result.scenario["target"]):
-            raise InputError(
-                f"{what} ran another target, {result.scenario['target']}, so its trials do not carry over. "
-                "Start from its incumbents instead."
-            )
+        for key, value in self._conditions.items():
+            if label(value) != label(result.scenario[key]):
+                raise InputError(
+                    f"{what} had another {key}, {result.scenario[key]}, so its trials do not carry over. "
+                    "Start from its incumbents instead."
+                )
         for name in self._objectives:
             if name not in result.objectives:
                 raise InputError(f"{what} did not measure {name!r}. Start from its incumbents instead.")

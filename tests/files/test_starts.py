@@ -53,7 +53,9 @@ def test_a_narrower_search_takes_the_trials_that_fit(caplog):
 def test_another_targets_trials_are_refused_but_its_incumbents_serve():
     result = search([])
     with pytest.raises(moaac.InputError, match="another target"):
-        starts(result, identity={"name": "other"})
+        starts(result, conditions={"target": {"name": "other"}})
+    with pytest.raises(moaac.InputError, match="another timeout"):
+        starts(result, conditions={"timeout": 5.0})
     for source in (result.incumbents, result.front):
         assert starts(source) == (tuple(each.config for each in result.incumbents), ())
 

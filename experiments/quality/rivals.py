@@ -16,7 +16,6 @@ _SLOW = (
 _LAST = (
     ("optuna-gp/5", ("omni", "mole"), 250),
     ("optuna-gp/3", ("omni", "mole"), 125),
-    ("optuna-gp/1", ("controller",), 60),
 )
 
 

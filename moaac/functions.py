@@ -216,6 +216,8 @@ def _as_values(returned: Any, X: Floats, n_obj: int, name: str) -> Floats:
     except ValueError:  # ragged
         F = np.asarray(None)
     numbers = F.ndim > 0 and F.dtype.kind in "fiub"
+    if numbers and n_obj == 1 and F.shape == (len(X),):
+        F = F[:, None]
     if numbers and F.shape == (len(X), n_obj):
         return F.astype(np.float64, copy=False)
     got = f"shape {F.shape}" if numbers else f"{returned!r:.100}"

@@ -1,4 +1,4 @@
-"""A continuous problem with several objectives, all minimised: what the optimisers take as an instance."""
+"""A continuous problem whose objectives are all minimised: what the optimisers take as an instance."""
 
 import math
 from collections.abc import Callable
@@ -24,6 +24,8 @@ class Problem:
     Hypervolume is measured from `reference` and divided by `best_hv`. `front` is a sample of the true
     Pareto front, or a function that returns one. Problems of a `family` are built alike; those with the
     same `same_as` are one function under several names.
+
+    With one objective, a Python function may return shape (n,), and `optimum` is its least value, if known.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Problem:
     n_obj: int
     reference: Floats | None
     best_hv: float | None
+    optimum: float | None
     _function: CompiledFunction | UserFunction
     _front: Floats | Callable[[], ArrayLike | None] | None
 
@@ -49,21 +52,25 @@ class Problem:
         *,
         family: str | None = None,
         same_as: str | None = None,
+        optimum: float | None = None,
     ) -> None:
         if not isinstance(function, CompiledFunction) and not callable(function):
             raise InputError(f"A problem needs a function, not {function!r:.100}.")
-        if not isinstance(n_obj, Integral) or not 2 <= n_obj <= MOST_OBJECTIVES:
-            raise InputError(f"n_obj must be a whole number from 2 to {MOST_OBJECTIVES}, not {n_obj!r}.")
+        if not isinstance(n_obj, Integral) or not 1 <= n_obj <= MOST_OBJECTIVES:
+            raise InputError(f"n_obj must be a whole number from 1 to {MOST_OBJECTIVES}, not {n_obj!r}.")
         if best_hv is not None and not (isinstance(best_hv, Real) and 0 < best_hv < math.inf):
             raise InputError(f"best_hv must be a positive number, not {best_hv!r}.")
         if best_hv is not None and reference is None:
             raise InputError("best_hv needs the reference point that it was measured from.")
+        if optimum is not None and not (n_obj == 1 and isinstance(optimum, Real) and math.isfinite(optimum)):
+            raise InputError(f"optimum must be a finite number, and needs n_obj=1; it is {optimum!r}.")
         self._function = function if isinstance(function, CompiledFunction) else UserFunction(function)
         self.name = str(name or getattr(function, "__name__", type(function).__name__))
         self.lower, self.upper = _box(lower, upper)
         self.n_var, self.n_obj = len(self.lower), int(n_obj)
         self.reference = None if reference is None else as_vector(reference, "reference", self.n_obj)
         self.best_hv = None if best_hv is None else float(best_hv)
+        self.optimum = None if optimum is None else float(optimum)
         self.family = family or self.name
         self.same_as = same_as or self.name
         self._front = front if front is None or callable(front) else self._checked_front(front)
@@ -101,7 +108,7 @@ class Problem:
             "upper": self.upper.tolist(),
             "reference": None if self.reference is None else self.reference.tolist(),
             "best_hv": self.best_hv,
-        }
+        } | ({"optimum": self.optimum} if self.n_obj == 1 else {})
 
     def __repr__(self) -> str:
         return f"Problem({self.name!r}, n_var={self.n_var}, n_obj={self.n_obj})"
@@ -137,14 +144,21 @@ class PymooProblem(Problem):
         return self.original.evaluate(X, return_values_of=["F"])
 
 
-def as_problem(value: Any, *, constraints: bool = False) -> Problem:
-    """`value`, a Problem or a pymoo problem, as a Problem. `constraints`: the caller handles them."""
+def as_problem(value: Any, *, constraints: bool = False, single: bool = False) -> Problem:
+    """`value`, a Problem or a pymoo problem, as a Problem.
+
+    `constraints`: the caller handles them. `single`: it takes one objective, and not several.
+    """
     if any(kind.__module__ == "pymoo.core.problem" for kind in type(value).__mro__):
         value = PymooProblem(value)
     if not isinstance(value, Problem):
         raise InputError(f"An optimiser needs a moaac.Problem or a pymoo problem, not {value!r:.100}.")
     if isinstance(value, PymooProblem) and not constraints and value.restriction():
         raise InputError(f"{value.name} has {value.restriction()}, which this optimiser cannot handle.")
+    if single and value.n_obj > 1:
+        raise InputError(f"This optimiser needs n_obj=1, and {value.name} has {value.n_obj} objectives.")
+    if not single and value.n_obj == 1:
+        raise InputError(f"This optimiser needs several objectives, and {value.name} has one. Try acm-es.")
     return value
 
 

@@ -230,7 +230,7 @@ def test_a_pymoo_problem_keeps_its_box_values_and_front():
         (lambda: Problem(expected, [0, 1], [1, 1]), "variable 1 runs from 1.0 to 1.0"),
         (lambda: Problem(expected, 0, [1, np.inf]), "upper must be finite"),
         (lambda: Problem(expected, [], []), "from 1 to 10,000 variables"),
-        (lambda: Problem(expected, 0, 1, n_obj=1), "n_obj must be"),
+        (lambda: Problem(expected, 0, 1, n_obj=0), "n_obj must be"),
         (lambda: Problem(expected, 0, 1, reference=[1, 1, 1]), "reference must be 2 numbers"),
         (lambda: Problem(expected, 0, 1, best_hv=1), "needs the reference point"),
         (lambda: Problem(expected, 0, 1, reference=1, best_hv=0), "positive"),

@@ -11,7 +11,7 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.errors import InputError, match_name, unknown
 from moaac.indicators import hypervolume
-from moaac.instances import bbob, dtlz, mmf, peak_a_boo, symmetric, zdt
+from moaac.instances import bbob, coco, dtlz, mmf, peak_a_boo, symmetric, zdt
 from moaac.instances.definition import Definition
 from moaac.problem import Problem
 from moaac.registry import Catalogue
@@ -48,6 +48,7 @@ _SETS = {
     **_STUDY,
     "held-out": sum(_BEYOND_STUDY.values(), ()),
     **_BEYOND_STUDY,
+    **coco.SETS,
 }
 _NAMES = (*_DEFINITIONS, *peak_a_boo.MEMBERS)
 
@@ -78,6 +79,7 @@ def get(name: str, n_var: int | None = None, n_obj: int | None = None) -> Proble
         formula.front and partial(formula.front, _FRONT_POINTS),
         family=definition.family,
         same_as=(formula.same_as or definition.name) + suffix,
+        optimum=formula.optimum,
     )
 
 
@@ -90,7 +92,7 @@ def _definition(name: str) -> Definition:
     for known, definition in _DEFINITIONS.items():
         if known.casefold() == name.casefold():
             return definition
-    if generated := peak_a_boo.definition(name):
+    if generated := peak_a_boo.definition(name) or coco.definition(name):
         return generated
     if members := _SETS.get(name.casefold()):
         raise InputError(f"{name!r} is a set of instances. Name one of them, such as {members[0]!r}.")

@@ -21,13 +21,14 @@ TWO = range(2, 3)
 class Formula:
     """A problem at one size."""
 
-    function: CompiledFunction
+    function: CompiledFunction | Callable[[Floats], Floats]
     lower: ArrayLike
     upper: ArrayLike
     front: Callable[[int], Floats] | None = None  # about so many points of the front, its extremes included
     volume: Callable[[Floats], float] | None = None  # the front's exact hypervolume from a reference point
     reference: Floats | None = None  # a published one
     same_as: str | None = None  # another definition that gives the same function at this size
+    optimum: float | None = None  # the least value of a single objective
 
 
 @dataclass(frozen=True)

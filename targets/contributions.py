@@ -16,6 +16,7 @@ from moaac.targets.randomness import Random, below
 
 VOLUME, _EXACT, _CORNER = range(3)
 UNKNOWN = -1.0
+MOST_OBJECTIVES = 10  # the cost of an exact contribution grows exponentially
 
 
 @bare
@@ -103,6 +104,14 @@ def forget_around(V: Floats, row: int, ledger: Floats, forgotten: Ints, copies: 
             forgotten[count], ledger[other, VOLUME] = other, UNKNOWN
             count += 1
     return count
+
+
+@kernel
+def exclusive_volume(points: Floats, own: int, reference: Floats) -> float:
+    """The volume that only row `own` of `points` (count, n_obj) dominates."""
+    entry = np.empty(_CORNER + 2 * reference.size)
+    _measure(points, own, reference, np.inf, entry)
+    return entry[VOLUME]
 
 
 @kernel

@@ -1,40 +1,64 @@
 """An optimiser as a target: its options, the checks before a search, and one run."""
 
 import copy
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
 import moaac.problem
 from moaac import indicators, registry
 from moaac.arrays import Floats
+from moaac.checks import MOST_OBJECTIVES
 from moaac.errors import InputError, match_name
-from moaac.space import Config, Integer, Space
+from moaac.space import Config, Integer, Real, Space
 from moaac.target import Call, Instance, Target
 from moaac.targets.counter import SPENT, Counter, counting
 from moaac.targets.randomness import Random, seeded
 from moaac.targets.scoring import (
     DEFAULT_OBJECTIVES,
     OBJECTIVES,
+    OF_THE_END,
     SP_POINTS,
+    TARGET_GAP,
+    TO_TARGET,
     check_objectives,
     estimate_scale,
+    evaluations_to_target,
     measure,
+    scale_of,
 )
 
 if TYPE_CHECKING:
     from moaac.problem import Problem
+    from moaac.targets.progress import Progress
 
 EVALUATIONS = 20_000
-_LARGEST_OPTION = {"evaluations": 1_000_000_000, "sp_points": 10_000}
+_OPTIONS: dict[str, Integer | Real] = {
+    "evaluations": Integer("evaluations", 1, 1_000_000_000),
+    "sp_points": Integer("sp_points", 1, 10_000),
+    "target_gap": Real("target_gap", 1e-12, 1.0),
+}
 _WARM_UP_PROBLEM = "DTLZ2"
 
-# (problem, config, evaluations, seed) -> X, F and the evaluations spent. X and F may hold dominated points.
-Runner = Callable[["Problem", Config, int, int], tuple[Floats, Floats, int]]
+
+class Runner(Protocol):
+    def __call__(
+        self,
+        problem: "Problem",
+        config: Config,
+        evaluations: int,
+        seed: int,
+        progress: "Progress | None" = None,
+    ) -> tuple[Floats, Floats, int]:
+        """X, F and the evaluations spent. X and F may hold dominated points.
+
+        A `progress` is told of every evaluation, and the run ends once that has `stopped`.
+        """
 
 
 def population_size(default: int = 100, least: int = 4) -> Integer:
@@ -53,9 +77,14 @@ class Compiled:
     search: Callable[["Problem", Config, Counter, Random], tuple[Floats, Floats]]
 
     def __call__(
-        self, problem: "Problem", config: Config, evaluations: int, seed: int
+        self,
+        problem: "Problem",
+        config: Config,
+        evaluations: int,
+        seed: int,
+        progress: "Progress | None" = None,
     ) -> tuple[Floats, Floats, int]:
-        with counting(problem, evaluations) as counter:
+        with counting(progress or problem, evaluations) as counter:
             X, F = self.search(problem, config, counter, seeded(seed))
         return X, F, int(counter[SPENT])
 
@@ -71,6 +100,9 @@ class Run:
     config: Config
     problem: "Problem" = field(repr=False)
     optimiser: "Optimiser" = field(repr=False)
+    seed: int = 1
+    cpu_seconds: float = math.nan
+    to_target: float = field(default=math.nan, repr=False)  # known only if the run's progress was followed
 
 
 class Optimiser(Target):
@@ -85,12 +117,19 @@ class Optimiser(Target):
     default_instances = "study33"
     evaluations = EVALUATIONS
     sp_points = SP_POINTS
+    target_gap = TARGET_GAP
 
     def __init__(
-        self, name: str, summary: str, space: Space, runner: Runner, two_objectives_only: bool = False
+        self,
+        name: str,
+        summary: str,
+        space: Space,
+        runner: Runner,
+        two_objectives_only: bool = False,
+        most_objectives: int = MOST_OBJECTIVES,
     ) -> None:
         self.name, self.summary, self.space, self.runner = name, summary, space, runner
-        self.two_objectives_only = two_objectives_only
+        self.two_objectives_only, self.most_objectives = two_objectives_only, most_objectives
         self.held = ("mu",) if "mu" in space.names else ()
 
     def problem_of(self, value: Any) -> "Problem":
@@ -110,18 +149,20 @@ class Optimiser(Target):
     def with_options(self, options: Mapping[str, Any]) -> Self:
         changed = copy.copy(self)
         for given, value in options.items():
-            option = match_name(f"option of {self.name}", given, _LARGEST_OPTION)
-            setattr(changed, option, Integer(option, 1, _LARGEST_OPTION[option], 1).check(value))
+            option = match_name(f"option of {self.name}", given, _OPTIONS)
+            setattr(changed, option, _OPTIONS[option].check(value))
         return changed
 
     def identity(self) -> dict[str, Any]:
-        return {"name": self.name, "evaluations": self.evaluations, "sp_points": self.sp_points}
+        identity = {"name": self.name, "evaluations": self.evaluations, "sp_points": self.sp_points}
+        # The default is left out, so that searches stored without this option resume.
+        return identity | ({} if self.target_gap == TARGET_GAP else {"target_gap": self.target_gap})
 
     def prepare(self, instances: Sequence[Instance], objectives: Sequence[str]) -> tuple[Instance, ...]:
         problems = [self.problem_of(each.name if each.value is None else each.value) for each in instances]
         for problem in problems:
             self._check(problem, self.space.default)
-            check_objectives(problem, objectives)
+            check_objectives(problem, objectives, self.evaluations)
         prepared = []
         for instance, problem in zip(instances, problems, strict=True):
             details: dict[str, Any] = {"problem": problem.identity()}
@@ -141,13 +182,14 @@ class Optimiser(Target):
                 instance.value.front()
         problem, config = self.problem_of(_WARM_UP_PROBLEM), self.space.default
         brief = self.with_options({"evaluations": 2 * self.least_evaluations(problem, config)})
-        run = brief._run(problem, config, 1)
+        run = brief._run(problem, config, 1, brief._progress(problem, objectives, {}))
         X = np.linspace(problem.lower, problem.upper, 8)  # enough points to be thinned
         measure(replace(run, X=X, F=problem.evaluate(X)), objectives, {}, sp_points=4)
 
     def run(self, call: Call) -> dict[str, float]:
-        run = self._run(call.instance.value, call.config, call.seed)
-        return measure(run, call.objectives, call.instance.details.get("estimate", {}), self.sp_points)
+        problem, estimate = call.instance.value, call.instance.details.get("estimate", {})
+        run = self._run(problem, call.config, call.seed, self._progress(problem, call.objectives, estimate))
+        return measure(run, call.objectives, estimate, self.sp_points)
 
     def describe_call(self, call: Call) -> str:
         arguments = f"{self.name!r}, {call.instance.name!r}, {call.config!r}"
@@ -169,17 +211,36 @@ class Optimiser(Target):
         return self._run(problem, complete, seed)
 
     def score(self, run: Run, objectives: Sequence[str]) -> dict[str, float]:
-        check_objectives(run.problem, objectives)
-        return measure(run, objectives, self._estimate(run.problem, objectives), self.sp_points)
+        """What a trial would report. For `evaluations_to_target`, the run is made once more."""
+        check_objectives(run.problem, objectives, self.evaluations)
+        estimate = self._estimate(run.problem, objectives)
+        if progress := self._progress(run.problem, objectives, estimate):
+            run = self._run(run.problem, run.config, run.seed, progress)
+        return measure(run, objectives, estimate, self.sp_points)
+
+    def _progress(
+        self, problem: "Problem", objectives: Sequence[str], estimate: Mapping[str, Any]
+    ) -> "Progress | None":
+        if TO_TARGET not in objectives:
+            return None
+        from moaac.targets.progress import Progress  # here, so that no optimiser's cache depends on it
+
+        stops = OF_THE_END.isdisjoint(objectives)
+        return Progress(problem, scale_of(problem, estimate), self.target_gap, self.evaluations, stops)
 
     def _estimate(self, problem: "Problem", objectives: Sequence[str]) -> dict[str, Any]:
-        return estimate_scale(problem, self.pilot) if "hv" in objectives else {}
+        return estimate_scale(problem, self.pilot) if {"hv", TO_TARGET} & set(objectives) else {}
 
     def _check(self, problem: "Problem", config: Config) -> None:
         if self.two_objectives_only and problem.n_obj != 2:
             raise InputError(
                 f"{self.name} works on two objectives only, and {problem.name} has {problem.n_obj}. "
-                "nsga2, sms-emoa, moead and omni take any number."
+                "nsga2, moead and omni take any number."
+            )
+        if problem.n_obj > self.most_objectives:
+            raise InputError(
+                f"{self.name} takes at most {self.most_objectives} objectives, and {problem.name} has "
+                f"{problem.n_obj}. nsga2, moead and omni take any number."
             )
         least = self.least_evaluations(problem, config)
         if self.evaluations < least:
@@ -187,9 +248,16 @@ class Optimiser(Target):
                 f"{self.name} needs at least {least} evaluations on {problem.name}, not {self.evaluations}."
             )
 
-    def _run(self, problem: "Problem", config: Config, seed: int) -> Run:
-        start = time.perf_counter()
-        X, F, spent = self.runner(problem, config, self.evaluations, seed)
-        seconds = time.perf_counter() - start
+    def _run(self, problem: "Problem", config: Config, seed: int, progress: "Progress | None" = None) -> Run:
+        followed = () if progress is None else (progress,)  # a user's runner need not take one
+        start, cpu_start = time.perf_counter(), time.process_time()
+        X, F, spent = self.runner(problem, config, self.evaluations, seed, *followed)
+        seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+        to_target = math.nan
+        if progress is not None:
+            to_target = evaluations_to_target(progress.hit, progress.gap, self.target_gap, self.evaluations)
+            if progress.stopped:  # in the middle of a step, so its points mean nothing
+                X, F = X[:0], F[:0]
         kept = np.flatnonzero(indicators.non_dominated(F))
-        return Run(X.take(kept, axis=0), F.take(kept, axis=0), spent, seconds, config, problem, self)
+        X, F = X.take(kept, axis=0), F.take(kept, axis=0)
+        return Run(X, F, spent, seconds, config, problem, self, seed, cpu_seconds, to_target)

@@ -11,7 +11,14 @@ import numpy as np
 from moaac.arrays import Floats, Ints
 from moaac.jit import bare, kernel
 from moaac.space import Config, Real, Space
-from moaac.targets.contributions import UNKNOWN, VOLUME, forget_around, least_area, least_volume
+from moaac.targets.contributions import (
+    MOST_OBJECTIVES,
+    UNKNOWN,
+    VOLUME,
+    forget_around,
+    least_area,
+    least_volume,
+)
 from moaac.targets.counter import Counter, evaluate, remaining
 from moaac.targets.optimiser import Compiled, Optimiser, population_size
 from moaac.targets.randomness import Random, below, fill_uniform
@@ -228,4 +235,10 @@ def _vacate(order: Ints, row: int) -> None:
     order[order.size - 1] = row
 
 
-TARGET = Optimiser("sms-emoa", "SMS-EMOA: steady-state selection by hypervolume", SPACE, Compiled(_search))
+TARGET = Optimiser(
+    "sms-emoa",
+    "SMS-EMOA: steady-state selection by hypervolume",
+    SPACE,
+    Compiled(_search),
+    most_objectives=MOST_OBJECTIVES,
+)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from moaac.errors import InputError as InputError
     from moaac.errors import MoaacError as MoaacError
     from moaac.errors import TargetError as TargetError
+    from moaac.estimators.target import Estimator as Estimator
     from moaac.execution.command import Command as Command
     from moaac.execution.interrupts import Interrupted as Interrupted
     from moaac.loading import load as load
@@ -33,6 +34,7 @@ _HOMES = {
     "MoaacError": "moaac.errors",
     "TargetError": "moaac.errors",
     "Command": "moaac.execution.command",
+    "Estimator": "moaac.estimators.target",
     "Interrupted": "moaac.execution.interrupts",
     "Problem": "moaac.problem",
     "Incumbent": "moaac.result",

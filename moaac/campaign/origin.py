@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,8 @@ def with_identity(target: Target, identity: Mapping[str, Any]) -> Target:
     """The target with the stored options. It is refused if it is another one."""
     own = target.identity()
     if own.keys() == identity.keys() and own["name"] == identity["name"] and not isinstance(target, Command):
-        target = target.with_options({key: value for key, value in identity.items() if own[key] != value})
+        with suppress(InputError):  # what differs is no option, so this is another target
+            target = target.with_options({key: value for key, value in identity.items() if own[key] != value})
     if label(target.identity()) != label(identity):
         raise InputError(f"The search tuned {dict(identity)}, and this target is {target.identity()}.")
     return target

@@ -5,17 +5,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from moaac.errors import InputError, match_name
+from moaac.search.noisy.settings import SETTINGS, read_settings
 
 if TYPE_CHECKING:
     from moaac.search.history import History, Pair
 
 # A name that ends in a colon takes an objective, whose position is passed after the history.
+# Those in SETTINGS may be followed by a colon and settings, which are passed as keywords.
 CONFIGURATORS = {
     "mosmac": "moaac.search.mosmac:MoSmac",
     "smac:": "moaac.search.mosmac:MoSmac",
     "mosmac-paper": "moaac.search.paper_models:mosmac_paper",
     "parego": "moaac.search.paper_models:parego",
     "mo-paramils": "moaac.search.paramils:mo_paramils",
+    "gp-mei": "moaac.search.noisy.methods:gp_mei",
+    "motpe": "moaac.search.noisy.methods:motpe",
+    "gp-motpe": "moaac.search.noisy.methods:gp_motpe",
     "random": "moaac.search.random_search:random_search",
     "smac3:": "moaac.search.smac3:smac3",
     "smac3-parego": "moaac.search.smac3:smac3_parego",
@@ -42,9 +47,12 @@ class Configurator(Protocol):
 
 
 def configurator_name(written: object, objectives: Sequence[str]) -> str:
-    """The checked name, such as "mosmac" or "smac:hv"."""
+    """The checked name, such as "mosmac", "smac:hv" or "motpe:replicates=10"."""
     family, colon, objective = str(written).partition(":")
     family = match_name("configurator", family, [name.removesuffix(":") for name in CONFIGURATORS])
+    if colon and family in SETTINGS:
+        settings = read_settings(family, objective)
+        return f"{family}:" + ",".join(f"{key}={value}" for key, value in settings.items())
     if family in CONFIGURATORS:
         if colon:
             raise InputError(
@@ -59,7 +67,11 @@ def configurator_name(written: object, objectives: Sequence[str]) -> str:
 
 
 def make_configurator(name: str, history: "History") -> Configurator:
-    family, colon, objective = name.partition(":")
-    module, _, factory = CONFIGURATORS[family + colon].partition(":")
-    arguments = [history.objectives.index(objective)] if colon else []
-    return getattr(import_module(module), factory)(history, *arguments)
+    family, colon, argument = name.partition(":")
+    module, _, factory = (CONFIGURATORS.get(family) or CONFIGURATORS[family + colon]).partition(":")
+    make = getattr(import_module(module), factory)
+    if not colon:
+        return make(history)
+    if family in SETTINGS:
+        return make(history, **read_settings(family, argument))
+    return make(history, history.objectives.index(argument))

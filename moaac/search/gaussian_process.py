@@ -106,6 +106,12 @@ class Kernel:
     def noise(self) -> float:
         return math.exp(self.logs[_NOISE])
 
+    def without_nugget(self) -> "Kernel":
+        """With the least nugget that a fit allows, which keeps the covariance positive definite."""
+        logs = self.logs.copy()
+        logs[_NUGGET] = _PRIORS[_NUGGET, 2]
+        return Kernel(logs, self.owners, self.width)
+
     def scaled(self, points: Floats) -> Floats:
         return points * (math.sqrt(5.0) * np.exp(-self.logs[self.owners]))
 

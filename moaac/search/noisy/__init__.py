@@ -1,0 +1,1 @@
+"""`gp-mei`, `motpe` and `gp-motpe`. docs/noisy.md explains the methods; start at `methods.py`."""

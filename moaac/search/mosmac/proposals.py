@@ -54,8 +54,10 @@ def propose(
     found, climbs = _climb(history, model, front, max(_SHORTLIST, 2 * count), exploration, rng)
     chosen: list[int] = []
     open_ = np.ones(len(found.rows), dtype=bool)
+    scored = None
     while len(chosen) < count and open_.any():
-        gains = model.gain(found.means, found.sds, front, model.reference()) * found.safety
+        if scored is not front:
+            scored, gains = front, model.gain(found.means, found.sds, front, model.reference()) * found.safety
         # Long rounds take the leaders of a few climbs at a time: choosing costs more than it matters.
         order = np.flatnonzero(open_)[np.argsort(-gains[open_], kind="stable")]
         leaders = order[np.sort(np.unique(climbs[order], return_index=True)[1])]

@@ -210,6 +210,22 @@ class Process:
         prior = kernel.amplitude + _MEAN_VARIANCE + kernel.additive * np.einsum("ij,ij->i", new, new)
         return means, np.sqrt(np.maximum(prior - np.einsum("ij,ij->j", white, white), 0.0) + kernel.nugget)
 
+    def joint(self, weights: Floats, points: Floats) -> tuple[Floats, Floats]:
+        """Mean and covariance at distinct points. An observed one keeps the nugget that it was seen with."""
+        kernel, new = self.kernel, self.kernel.scaled(points)
+
+        def prior(left: Floats, right: Floats) -> Floats:
+            local = _matern(_distances(left[:, : kernel.width], right[:, : kernel.width]), kernel.amplitude)
+            return local[0] + (kernel.additive * left) @ right.T + _MEAN_VARIANCE
+
+        cross = prior(self._points, new)
+        observed = {point[: kernel.width].tobytes(): at for at, point in enumerate(self._points)}
+        for at, point in enumerate(new):
+            if (same := observed.pop(point[: kernel.width].tobytes(), None)) is not None:
+                cross[same, at] += kernel.nugget
+        white = self.whiten(cross)
+        return weights @ cross, prior(new, new) + kernel.nugget * np.eye(len(new)) - white.T @ white
+
     def evidence(self, values: Floats) -> tuple[float, Floats]:
         """The negative log marginal likelihood, and its gradient by `kernel.logs`."""
         kernel, points, weights = self.kernel, self._points, self.solve(values)

@@ -11,7 +11,7 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.errors import InputError, match_name, unknown
 from moaac.indicators import hypervolume
-from moaac.instances import bbob, coco, dtlz, mmf, peak_a_boo, symmetric, zdt
+from moaac.instances import bbob, coco, dtlz, ihr, mmf, peak_a_boo, symmetric, zdt
 from moaac.instances.definition import Definition
 from moaac.problem import Problem
 from moaac.registry import Catalogue
@@ -24,7 +24,7 @@ _DENSE_POINTS = 100_000  # for a front's hypervolume where no formula gives it
 _SIZED = re.compile(r"(?P<plain>.*?)(?:-n(?P<n_var>\d{1,9}))?(?:-m(?P<n_obj>\d{1,9}))?", re.I | re.S)
 
 _DEFINITIONS = {
-    each.name: each for module in (zdt, dtlz, mmf, bbob, symmetric) for each in module.DEFINITIONS
+    each.name: each for module in (zdt, dtlz, mmf, bbob, symmetric, ihr) for each in module.DEFINITIONS
 }
 
 
@@ -48,6 +48,7 @@ _SETS = {
     **_STUDY,
     "held-out": sum(_BEYOND_STUDY.values(), ()),
     **_BEYOND_STUDY,
+    "ihr": _family("IHR"),
     **coco.SETS,
 }
 _NAMES = (*_DEFINITIONS, *peak_a_boo.MEMBERS)
@@ -59,10 +60,11 @@ def get(name: str, n_var: int | None = None, n_obj: int | None = None) -> Proble
     assert parts  # the pattern matches any text
     definition = _definition(parts["plain"])
     n_obj = _size(definition, "n_obj", n_obj, parts["n_obj"]) or definition.n_obj[0]
-    n_var = _size(definition, "n_var", n_var, parts["n_var"]) or max(definition.n_var[0], n_obj)
+    plain_n_var = definition.usual_n_var or definition.n_var[0]
+    n_var = _size(definition, "n_var", n_var, parts["n_var"]) or max(plain_n_var, n_obj)
     if n_var < n_obj:
         raise InputError(f"{definition.name} with {n_obj} objectives needs at least {n_obj} variables.")
-    suffix = f"-n{n_var}" * (n_var != definition.n_var[0]) + f"-m{n_obj}" * (n_obj != definition.n_obj[0])
+    suffix = f"-n{n_var}" * (n_var != plain_n_var) + f"-m{n_obj}" * (n_obj != definition.n_obj[0])
     formula = definition.formula(n_var, n_obj)
     # A variant has the front of the problem that it is named after, and so the same reference point.
     reference, best_hv = _study().get(definition.name.removesuffix("-smoof") + suffix) or _scale(

@@ -33,13 +33,14 @@ class Formula:
 
 @dataclass(frozen=True)
 class Definition:
-    """A problem at every size that it allows. Its plain name stands for the first of each range."""
+    """A problem at every size that it allows. Its plain name stands for the usual or least size."""
 
     name: str
     family: str
     formula: Callable[[int, int], Formula]  # of n_var and n_obj
     n_var: range = TWO
     n_obj: range = TWO
+    usual_n_var: int | None = None
 
 
 def curve(count: int, f2: Callable[[Floats], Floats], start: float = 0.0, stop: float = 1.0) -> Floats:

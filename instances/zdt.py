@@ -37,7 +37,7 @@ def _evaluate(X: Any, F: Any, count: int, n_var: int, n_obj: int, data: Any) -> 
     return 0
 
 
-def _front(number: int, count: int) -> Floats:
+def front(number: int, count: int) -> Floats:
     if number in (2, 6):
         return curve(count, lambda f1: 1 - f1**2, start=_ZDT6_LEAST_F1 if number == 6 else 0.0)
     if number == 3:
@@ -49,7 +49,7 @@ def _formula(number: int, others: tuple[float, float], n_var: int, n_obj: int) -
     lower, upper = np.full(n_var, others[0]), np.full(n_var, others[1])
     lower[0], upper[0] = 0.0, 1.0
     function = CompiledFunction(_evaluate, np.array([float(number)]))
-    return Formula(function, lower, upper, partial(_front, number))
+    return Formula(function, lower, upper, partial(front, number))
 
 
 def _define(name: str, number: int, others: tuple[float, float] = (0.0, 1.0)) -> Definition:

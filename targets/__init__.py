@@ -6,7 +6,7 @@ from typing import Any
 from moaac.errors import InputError
 from moaac.registry import find_target
 from moaac.targets.optimiser import EVALUATIONS, Optimiser, Run
-from moaac.targets.scoring import DEFAULT_OBJECTIVES, SP_POINTS
+from moaac.targets.scoring import SP_POINTS
 
 __all__ = ["Optimiser", "Run", "score", "solve"]
 
@@ -28,8 +28,8 @@ def solve(
     return target.with_options({"evaluations": evaluations}).solve(problem, config, seed)
 
 
-def score(
-    run: Run, objectives: Sequence[str] = DEFAULT_OBJECTIVES, sp_points: int = SP_POINTS
-) -> dict[str, float]:
-    """What a trial would report for this run: any of "hv", "sp", "igd_plus" and "time"."""
-    return run.optimiser.with_options({"sp_points": sp_points}).score(run, objectives)
+def score(run: Run, objectives: Sequence[str] | None = None, sp_points: int = SP_POINTS) -> dict[str, float]:
+    """What a trial would report for this run: by default, its optimiser's default objectives."""
+    objectives = run.optimiser.default_objectives if objectives is None else objectives
+    options = {"sp_points": sp_points} if "sp" in objectives else {}
+    return run.optimiser.with_options(options).score(run, objectives)

@@ -68,6 +68,15 @@ def standardised(values: Floats, among: slice = slice(None)) -> Floats:
     return (values - values[:, among].mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1.0)
 
 
+def verdict(values: Floats, pairs: Pairs) -> Floats:
+    """Each column's mean utility. Between the two leading ones, though, the person's own answer decides."""
+    means = values.mean(axis=0)
+    leading = np.argsort(-means, kind="stable")[:2]
+    if ((pairs.worse == leading[0]) & (pairs.better == leading[-1]) & ~pairs.tied).any():
+        means[leading] = means[leading[::-1]]
+    return means
+
+
 def best_question(values: Floats, pairs: Pairs) -> tuple[int, int] | None:
     """The two columns, not yet compared, whose better one has the highest expected utility.
 

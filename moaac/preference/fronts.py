@@ -10,11 +10,12 @@ import numpy as np
 
 from moaac.arrays import Floats
 from moaac.preference.answers import Answer
-from moaac.preference.committee import MEMBERS, Pairs, best_question, standardised, utilities
+from moaac.preference.committee import MEMBERS, Pairs, best_question, standardised, utilities, verdict
 
 _TASTES = 512
 _OWN = 0.05  # the variance of a liking that the objectives do not explain
-_SLIP = 0.1
+_SLIP = 0.1  # how often a person is taken to err
+_NOTICED = 0.5  # a taste with a larger lead, in its spreads, fails to explain "no preference"
 _PENALTY = 0.15  # low, since the guesses already fit the answers
 
 
@@ -42,8 +43,9 @@ class FrontModel:
         return best_question(self._utilities(pairs), pairs)
 
     def scores(self, answers: Sequence[Answer]) -> Floats:
-        """The expected utility of each incumbent."""
-        return self._utilities(self._pairs(answers)).mean(axis=0)
+        """How much each incumbent is liked."""
+        pairs = self._pairs(answers)
+        return verdict(self._utilities(pairs), pairs)
 
     def _pairs(self, answers: Sequence[Answer]) -> Pairs:
         found = [[self._positions[tuple(each.values())] for each in answer[:2]] for answer in answers]
@@ -52,7 +54,8 @@ class FrontModel:
 
     def _utilities(self, pairs: Pairs) -> Floats:
         # The members' guesses are the tastes, each as often as it explains the answers.
-        wrong = (self._tastes[:, pairs.better] < self._tastes[:, pairs.worse])[:, ~pairs.tied].sum(axis=1)
+        leads = self._tastes[:, pairs.better] - self._tastes[:, pairs.worse]
+        wrong = np.where(pairs.tied, np.abs(leads) > _NOTICED, leads < 0).sum(axis=1)
         weights = np.cumsum((_SLIP / (1 - _SLIP)) ** (wrong - wrong.min()))
         drawn = np.searchsorted(weights, (np.arange(MEMBERS) + 0.5) / MEMBERS * weights[-1])
         found = utilities(self._tastes[drawn], self._covariance, pairs, _PENALTY, np.random.default_rng(0))

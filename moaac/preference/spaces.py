@@ -9,7 +9,7 @@ import numpy as np
 from moaac import ranking
 from moaac.arrays import Floats
 from moaac.preference.answers import Answer
-from moaac.preference.committee import MEMBERS, Pairs, best_question, utilities
+from moaac.preference.committee import MEMBERS, Pairs, best_question, utilities, verdict
 from moaac.search.gaussian_process import Embedding
 from moaac.space import Config, Space
 
@@ -90,7 +90,7 @@ class SpaceModel:
         return found[allowed]
 
     def _scores(self, shown: Floats, pairs: Pairs) -> Floats:
-        return self._utilities(shown, pairs, np.random.default_rng(0)).mean(axis=0)
+        return verdict(self._utilities(shown, pairs, np.random.default_rng(0)), pairs)
 
     def _utilities(self, rows: Floats, pairs: Pairs, rng: np.random.Generator) -> Floats:
         points = self._embedding(rows)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from moaac.campaign.held_out import Validation as Validation
     from moaac.campaign.results import Campaign as Campaign
     from moaac.campaign.validation import validate as validate
+    from moaac.decoupled.api import configure_decoupled as configure_decoupled
+    from moaac.decoupled.functions import Functions as Functions
     from moaac.errors import InputError as InputError
     from moaac.errors import MoaacError as MoaacError
     from moaac.errors import TargetError as TargetError
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
     from moaac.execution.command import Command as Command
     from moaac.execution.interrupts import Interrupted as Interrupted
     from moaac.loading import load as load
+    from moaac.preference.dialogue import Choice as Choice
+    from moaac.preference.dialogue import choose as choose
+    from moaac.preference.dialogue import choose_in_space as choose_in_space
     from moaac.problem import Problem as Problem
     from moaac.report.page import write_report as write_report
     from moaac.result import Incumbent as Incumbent
@@ -30,6 +35,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that `moaac --help` loads no numerical library.
 _HOMES = {
     "configure": "moaac.api",
+    "configure_decoupled": "moaac.decoupled.api",
+    "Functions": "moaac.decoupled.functions",
     "InputError": "moaac.errors",
     "MoaacError": "moaac.errors",
     "TargetError": "moaac.errors",
@@ -46,6 +53,9 @@ _HOMES = {
     "run_campaign": "moaac.campaign.api",
     "validate": "moaac.campaign.validation",
     "export": "moaac.analysis.export",
+    "Choice": "moaac.preference.dialogue",
+    "choose": "moaac.preference.dialogue",
+    "choose_in_space": "moaac.preference.dialogue",
     "Target": "moaac.target",
     "analyse": "moaac.analysis.tables",
     "write_report": "moaac.report.page",

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +12,18 @@ import numpy as np
 
 from moaac.analysis.front import Measurement, Measurements
 from moaac.analysis.picking import TRADEOFF, pick_position
+from moaac.decoupled.calls import call_frame, whole_trials
 from moaac.errors import InputError, MoaacError, StoreError
+from moaac.preference.answers import Subject
 from moaac.space import Config, Space
 from moaac.store import Store, StoredSearch
 from moaac.target import Direction, signs_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from moaac.analysis.portfolios import Portfolios
+    from moaac.analysis.posterior import Posterior
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,9 @@ class Result:
     """What a search found. `stopped` says why it ended, and is empty if it is running or was killed."""
 
     def __init__(self, stored: StoredSearch, space: Space | None = None, folder: Path | None = None) -> None:
+        self._calls = stored.trials
+        if "costs" in stored.scenario:  # a decoupled search stores each objective of a trial apart
+            stored = replace(stored, trials=whole_trials(stored.trials))
         self._stored = stored
         self.folder = folder
         self.scenario: Mapping[str, Any] = stored.scenario
@@ -44,6 +52,7 @@ class Result:
         self.budget = stored.budget
         self.space = space or Space.from_description(stored.scenario["space"])
         self.objectives: dict[str, Direction] = stored.scenario["objectives"]
+        self.subject = Subject(folder, f"search {stored.name}", {"objectives": self.objectives})
 
         own_trials = [trial for trial in stored.trials if trial.phase in ("search", "imported")]
         self.statuses = Counter(trial.status for trial in own_trials if trial.phase == "search")
@@ -93,6 +102,18 @@ class Result:
             rows, columns=[own["config_id"], *self.objectives, own["trials"], *parameters.values()]
         )
 
+    @cached_property
+    def calls(self) -> "pd.DataFrame":
+        """For a decoupled search, a row per call of a function, with its `objective`, `value` and `cost`."""
+        return call_frame(self._calls, self.scenario)
+
+    @cached_property
+    def posterior(self) -> "Posterior":
+        """A model of the trials, which says how sure the front is."""
+        from moaac.analysis.posterior import Posterior
+
+        return Posterior(self, [trial for trial in self._calls if trial.phase in ("search", "imported")])
+
     def pick(
         self,
         rule: str = TRADEOFF,
@@ -102,13 +123,27 @@ class Result:
     ) -> Incumbent:
         """One incumbent: the best in the objective `rule`, or for "tradeoff" the closest to the ideal point.
 
+        "chosen" follows the answers given to `moaac.choose`.
         `at_least` and `at_most` bound objectives, as in `pick("sp", at_least={"hv": 0.99})`.
         """
         if not self.incumbents:
             raise MoaacError("There is no incumbent to pick: no trial has succeeded.")
         values = np.array([list(each.performance.values()) for each in self.incumbents])
         names, signs = list(self.objectives), signs_of(self.objectives)
-        return self.incumbents[pick_position(values, signs, names, rule, at_least or {}, at_most or {})]
+        at = pick_position(values, signs, names, rule, at_least or {}, at_most or {}, self.subject)
+        return self.incumbents[at]
+
+    def portfolios(self, k: int, **options: Any) -> "Portfolios":
+        """`Validation.portfolios` of the latest validation in this search's folder."""
+        from moaac.campaign.held_out import read_validation
+
+        validation = read_validation(self)
+        if validation is None:
+            raise InputError(
+                "A portfolio needs every configuration measured on the same instances. Run `moaac validate` "
+                "on the folder first, or in Python call moaac.validate(...).portfolios(k)."
+            )
+        return validation.portfolios(k, **options)
 
     def __repr__(self) -> str:
         from moaac.display import as_text

@@ -15,7 +15,7 @@ from moaac.arrays import Floats, Ints, Mask
 from moaac.errors import MoaacError, match_name
 from moaac.scenario import whole_number
 from moaac.search.gaussian_process import Embedding
-from moaac.search.objective_model import ObjectiveModel, Observations, simulate
+from moaac.search.objective_model import ObjectiveModel, Observations
 from moaac.store import StoredTrial
 from moaac.target import signs_of
 
@@ -27,6 +27,7 @@ DRAWS, _DRAWS_FOR_THREE, _MOST_DRAWS = 200, 30, 5_000
 _MOST_CONFIGS = 300
 _MOST_INSTANCES = 200
 _UNTRIED = 500
+_NEIGHBOURS = 3
 
 
 class TooFewTrialsError(MoaacError):
@@ -115,9 +116,7 @@ class Posterior:
         if (draws, seed) not in self._draws:
             rng = np.random.default_rng(seed)
             with threadpool_limits(1):
-                costs = [
-                    each.mean_costs(simulate(*each.joint(self._rows), draws, rng)) for each in self._models
-                ]
+                costs = [each.draws(self._rows, draws, rng) for each in self._models]
             exact = np.where(np.isnan(self._exact), np.stack(costs, axis=2), self._exact)
             self._draws = {(draws, seed): exact * self._signs}
         return self._draws[draws, seed]
@@ -127,7 +126,7 @@ class Posterior:
         return np.array([space.encode(configs[each]) for each in ids]).reshape(len(ids), len(space))
 
     def _untried(self, tried: Floats, incumbents: Floats, blamed: Ints, rng: np.random.Generator) -> Floats:
-        """Random configurations and neighbours of incumbents, unless the nearest known one has failed."""
+        """Random configurations and neighbours of incumbents, unless one of the nearest known ones failed."""
         space = self._result.space
         near = space.positions(incumbents)[rng.integers(len(incumbents), size=_UNTRIED // 2)]
         moved = np.where(space.categorical, rng.random(near.shape), rng.normal(near, 0.15)).clip(0, 1)
@@ -139,7 +138,9 @@ class Posterior:
         if not len(blamed):
             return rows
         known = self._embed(np.concatenate([tried, self._encoded(blamed)]))
-        return rows[cdist(self._embed(rows), known).argmin(axis=1) < len(tried)]
+        width = len(self._embed.owners)
+        nearest = cdist(self._embed(rows)[:, :width], known[:, :width]).argsort(axis=1)[:, :_NEIGHBOURS]
+        return rows[(nearest < len(tried)).all(axis=1)]
 
 
 def _arrays(trials: Sequence[StoredTrial], result: "Result") -> tuple[Ints, Floats]:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, get_args
 import moocore
 import numpy as np
 
-from moaac.analysis.picking import TRADEOFF, pick_position
+from moaac.analysis.picking import TRADEOFF, match_rule, pick_position
 from moaac.campaign import records
 from moaac.campaign.frames import as_incumbent, measured_frame, objective_columns, trial_frame
 from moaac.campaign.records import LAST_FIT, Key, Tally
 from moaac.errors import InputError, MoaacError, match_name
 from moaac.pareto import front_of
+from moaac.preference.answers import Subject
 from moaac.result import Incumbent, Result
 from moaac.space import Space
 from moaac.store import Phase, Store
@@ -21,6 +22,10 @@ from moaac.target import Direction, signs_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from moaac.analysis.attainment import Attainment
+    from moaac.analysis.portfolios import Portfolios
+    from moaac.analysis.repeats import Repeats
 
 DEFAULT = "default"  # stands in the column `configurator` for the target's default configuration
 _GROUP = ["target", "configurator", "fold"]
@@ -55,6 +60,10 @@ class Campaign:
         if target not in self._spaces:
             self._spaces[target] = Space.from_description(self.scenario(target)["space"])
         return self._spaces[target]
+
+    def subject(self, target: str | None = None) -> Subject:
+        """Where `choose` keeps its answers about a target."""
+        return Subject(self.folder, f"target {self.target(target)}", {"objectives": self.objectives})
 
     def target(self, name: str | None = None) -> str:
         """The checked name of a target. It may be left out if there is only one."""
@@ -239,7 +248,8 @@ class Campaign:
             raise MoaacError(f"Nothing is selected for {name}. Run the campaign to its end.")
         values = np.array([list(each.performance.values()) for each in front])
         names, signs = list(self.objectives), signs_of(self.objectives)
-        return front[pick_position(values, signs, names, rule, at_least or {}, at_most or {})]
+        at = pick_position(values, signs, names, rule, at_least or {}, at_most or {}, self.subject(target))
+        return front[at]
 
     def estimate(
         self,
@@ -255,7 +265,7 @@ class Campaign:
         `selected` marks the choices. A fold in which nothing keeps the bounds has no rows.
         """
         target, rows = self.target(target), []
-        match_name("rule", rule, [*self.objectives, TRADEOFF])
+        match_rule(rule, list(self.objectives))
         for name in [*(at_least or ()), *(at_most or ())]:
             match_name("objective", name, self.objectives)
         for key, note in self._notes.items():
@@ -270,6 +280,55 @@ class Campaign:
                 own = self._configuration(key, config_id) | {"selected": selected}
                 rows.append(own | note["test"][str(config_id)])
         return measured_frame(rows, ["target", "fold", "selected"], self.objectives)
+
+    def attainment(
+        self,
+        target: str | None = None,
+        configurator: str | None = None,
+        fold: int = LAST_FIT,
+        *,
+        objectives: Iterable[str] | None = None,
+        levels: Iterable[float] | None = None,
+        reference: Mapping[str, float] | None = None,
+    ) -> "Attainment":
+        """What a configurator's searches in one fold reach, on that fold's common training pairs."""
+        if configurator is None and len(self.configurators) > 1:
+            raise InputError(f"Name one of the configurators {', '.join(self.configurators)}.")
+        key = Key(self.target(target), self._configurator(configurator or self.configurators[0]), fold)
+        if key.configurator not in self._repeats.fronts.get((key.target, fold), ()):
+            raise MoaacError(f"Fold {fold!r} has no finished searches of {key.target} by {key.configurator}.")
+        return self._repeats.attainment(
+            key.target, str(key.configurator), fold, objectives, levels, reference
+        )
+
+    def deviations(self, objectives: Iterable[str] | None = None) -> "pd.DataFrame":
+        """The Vorob'ev deviation of the searches of each target, configurator and finished fold."""
+        return self._repeats.deviations(objectives)
+
+    @cached_property
+    def _repeats(self) -> "Repeats":
+        from moaac.analysis.repeats import Repeats
+
+        return Repeats(self.objectives, {key: note["candidates"] for key, note in self._notes.items()})
+
+    def portfolios(
+        self, k: int, *, target: str | None = None, configurator: str | None = None, **options: Any
+    ) -> "Portfolios":
+        """Sets of at most `k` of the last fit's `candidates`, from its selection trials and no test trial.
+
+        The other options are those of `Validation.portfolios`.
+        """
+        from moaac.analysis.portfolios import Portfolios
+
+        key, default = Key(self.target(target), None, LAST_FIT), self.default(target)
+        wanted = self.configurators if configurator is None else [self._configurator(configurator)]
+        if default is None:
+            raise MoaacError(f"Nothing is selected for {key.name}. Run the campaign to its end.")
+        # One that is dominated in the mean may still be the best on some instances.
+        rows = [row for row in self._rows([key]) if row["configurator"] in wanted]
+        candidates = [as_incumbent(row, self.objectives) for row in rows]
+        trials = self.trials("select", target=key.target, fold=LAST_FIT)
+        return Portfolios(trials, candidates, default, self.objectives, "training", k, **options)
 
     def __repr__(self) -> str:
         from moaac.campaign.summary import campaign_text

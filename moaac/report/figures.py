@@ -15,11 +15,12 @@ from moaac.report.wording import directed, label, text
 MOST_INSTANCES = 50
 _MOST_PARAMETERS = 12
 _INTERVALS = "Lines are 95% bootstrap intervals."
+_QUARTILES = "With several searches, the line is their median and the band holds the middle half."
 
 
 def extremes_figure(evidence: Evidence, extremes: pd.DataFrame) -> Figure:
     panels = [
-        _dots(
+        dots(
             "",
             directed(name, evidence.objectives[str(name)]),
             rows,
@@ -36,7 +37,7 @@ def extremes_figure(evidence: Evidence, extremes: pd.DataFrame) -> Figure:
 
 def hypervolume_figure(evidence: Evidence, hypervolumes: pd.DataFrame) -> Figure:
     title = directed(HV_STAR, "max")
-    panel = _dots("", title, hypervolumes, "target", "configurator", _colours(evidence))
+    panel = dots("", title, hypervolumes, "target", "configurator", _colours(evidence))
     return Figure(
         "hypervolumes", "HV*, as a mean over the folds", _INTERVALS, [panel] if len(hypervolumes) else []
     )
@@ -45,7 +46,7 @@ def hypervolume_figure(evidence: Evidence, hypervolumes: pd.DataFrame) -> Figure
 def rank_figure(evidence: Evidence, ranks: pd.DataFrame, among: str) -> Figure:
     colours = _colours(evidence) if among == "targets" else colours_of(evidence.targets)
     panels = [
-        _dots(
+        dots(
             label(measure),
             "mean rank (1 is best)",
             rows.rename(columns={"rank": "mean"}),
@@ -61,7 +62,7 @@ def rank_figure(evidence: Evidence, ranks: pd.DataFrame, among: str) -> Figure:
 def gain_figure(gains: pd.DataFrame, evidence: Evidence) -> Figure:
     panels = []
     for name, rows in _groups(gains.rename(columns={"gain": "mean"}), "objective"):
-        panel = _dots("", f"gain in {label(name)}", rows, "target", "rule", colours_of(evidence.rules))
+        panel = dots("", f"gain in {label(name)}", rows, "target", "rule", colours_of(evidence.rules))
         panels.append(_with_zero(panel))
     caption = (
         "Right of the grey line is better than the default. Colours are the rules that pick from a front."
@@ -128,19 +129,22 @@ def progress_figure(evidence: Evidence, progress: pd.DataFrame) -> Figure:
     panels = []
     for target, own in _groups(progress, "target"):
         for objective, curves in _groups(own, "objective"):
-            series = []
-            for name, rows in _groups(curves, "configurator"):
-                colour, trials = _colours(evidence)[name], rows["trial"].to_numpy()
-                series.append(Series(label(name), "steps", trials, rows["best"], colour))
-                if (rows["low"] < rows["high"]).any():
-                    outline = np.r_[trials, trials[::-1]], np.r_[rows["low"], rows["high"][::-1]]
-                    series.append(Series(label(name), "band", *outline, colour))
+            series = _curves(evidence, curves, "best")
             axis = Axis(directed(objective, evidence.objectives[objective]))
             panels.append(Panel(_title(evidence, target), Axis("trials"), axis, series))
-    caption = "With several searches, the line is their median and the band holds the middle half."
     return Figure(
-        "progress", "The best configuration tried so far", caption, panels, _columns(evidence.objectives)
+        "progress", "The best configuration tried so far", _QUARTILES, panels, _columns(evidence.objectives)
     )
+
+
+def front_progress_figure(evidence: Evidence, progress: pd.DataFrame) -> Figure:
+    axis = Axis(directed("hypervolume", "max"))
+    panels = [
+        Panel(_title(evidence, target), Axis("trials"), axis, _curves(evidence, curves, "hypervolume"))
+        for target, curves in _groups(progress, "target")
+    ]
+    caption = f"As a share of the hypervolume of all that was found for the target. {_QUARTILES}"
+    return Figure("front-progress", "The front of the configurations tried so far", caption, panels, 3)
 
 
 def importance_figure(evidence: Evidence, importance: pd.DataFrame) -> Figure:
@@ -169,7 +173,7 @@ def importance_figure(evidence: Evidence, importance: pd.DataFrame) -> Figure:
     )
 
 
-def _dots(
+def dots(
     title: str, axis: str, table: pd.DataFrame, row: str, colour: str, colours: Mapping[str, str]
 ) -> Panel:
     """Each `mean` with its interval. The columns `row` and `colour` say where, and in which colour."""
@@ -189,6 +193,17 @@ def _dots(
             )
         )
     return Panel(title, Axis(axis), Axis(names=[label(name) for name in names]), series)
+
+
+def _curves(evidence: Evidence, curves: pd.DataFrame, column: str) -> list[Series]:
+    series = []
+    for name, rows in _groups(curves, "configurator"):
+        colour, trials = _colours(evidence)[name], rows["trial"].to_numpy()
+        series.append(Series(label(name), "steps", trials, rows[column], colour))
+        if (rows["low"] < rows["high"]).any():
+            outline = np.r_[trials, trials[::-1]], np.r_[rows["low"], rows["high"][::-1]]
+            series.append(Series(label(name), "band", *outline, colour))
+    return series
 
 
 def _with_zero(panel: Panel) -> Panel:

@@ -10,7 +10,7 @@ from moaac.report.content import GREY, INK, Axis, Figure, Panel, Series, Symbol,
 from moaac.report.wording import changes, directed, label, text
 from moaac.result import Incumbent
 
-_MOST_PAIRED = 4  # objectives
+MOST_PAIRED = 4  # objectives
 _MOST_HOVERED = 15  # parameters
 
 
@@ -20,7 +20,7 @@ def front_figures(analysis: Analysis) -> list[Figure]:
     if len(evidence.objectives) == 1:
         return [Figure("front", "Tuned and default", "Training means.", [_on_a_line(evidence, targets)])]
     caption = "Training means. Each point is a configuration that no other of its target beats throughout."
-    pairs = list(combinations(evidence.columns, 2)) if len(evidence.columns) <= _MOST_PAIRED else []
+    pairs = list(combinations(evidence.columns, 2)) if len(evidence.columns) <= MOST_PAIRED else []
     figures = []
     if len(evidence.columns) > 2:
         lines = (

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from moaac.analysis.evidence import CampaignEvidence, Evidence, Pick, SearchEvidence
+from moaac.analysis.front_progress import front_progress
 from moaac.analysis.progress import FEWEST_TRIALS
 from moaac.analysis.tables import Analysis, CampaignAnalysis
 from moaac.campaign.records import LAST_FIT
@@ -14,6 +15,7 @@ from moaac.report.answer import rows_of
 from moaac.report.content import Section, Table
 from moaac.report.examples import example_figures
 from moaac.report.front_figures import front_figures
+from moaac.report.uncertainty import uncertainty_section
 from moaac.report.wording import changes, counted, text
 
 _TESTS = "p is from Wilcoxon's signed-rank test, and p_holm is corrected by Holm's method"
@@ -60,17 +62,25 @@ def _sections(analysis: Analysis, examples: str) -> Iterator[Section]:
             example_figures(analysis, shown[examples]),
         )
         yield _tradeoff(analysis)
+    yield uncertainty_section(evidence)
     yield _gains(analysis)
     if isinstance(analysis, CampaignAnalysis):
         yield from _comparisons(analysis)
     yield _per_instance(analysis)
+    volumes = front_progress(analysis)
     yield Section(
         "Progress",
         "Configurations ran on different instances, so their means are estimated, in hindsight, with each "
         f"instance's level and spread taken out. Those with fewer than {FEWEST_TRIALS} trials are left out, "
         "unless all have so few. A curve that still improves at its end asks for more trials.",
-        [figures.progress_figure(evidence, analysis.progress)],
-        [Table("progress", "Progress", "", analysis.progress, folded=True)],
+        [
+            figures.front_progress_figure(evidence, volumes),
+            figures.progress_figure(evidence, analysis.progress),
+        ],
+        [
+            Table("front-progress", "Hypervolume", "", volumes, folded=True),
+            Table("progress", "Progress", "", analysis.progress, folded=True),
+        ],
     )
     yield Section(
         "Parameter importance",
@@ -85,6 +95,8 @@ def _sections(analysis: Analysis, examples: str) -> Iterator[Section]:
         "Trials that failed or timed out, by cause. The share is of the target's trials in that phase.",
         tables=[Table("failures", "Causes", "", analysis.failures)],
     )
+    if isinstance(evidence, SearchEvidence):
+        yield _costs(evidence.result.calls)
     yield Section("Setup", "", tables=[Table("setup", "What was run", "", _setup(evidence), folded=True)])
 
 
@@ -194,6 +206,21 @@ def _per_instance(analysis: Analysis) -> Section:
         [figures.instance_figure(rows, target)],
         [Table("per-instance", "Every pick on every instance", "", table, folded=True)],
     )
+
+
+def _costs(calls: pd.DataFrame) -> Section:
+    table = (
+        calls.assign(failed=calls["value"].isna())
+        .groupby("objective", sort=False, as_index=False)
+        .agg(
+            calls=("cost", "size"), failed=("failed", "sum"), cost=("cost", "sum"), seconds=("seconds", "sum")
+        )
+    )
+    words = (
+        "Each objective was measured by a function of its own. The models used every call; the other "
+        "sections count a trial once it is measured in every objective, or has failed."
+    )
+    return Section("Costs", words, tables=[Table("costs", "Calls of each function", "", table)])
 
 
 def _setup(evidence: Evidence) -> pd.DataFrame:

@@ -291,3 +291,22 @@ def fit_kernel(
         options={"maxfun": steps, "maxiter": steps, "maxls": 4, "ftol": 1e-4},
     )
     return Kernel(found.x, start.owners, start.width)
+
+
+def plausible_nuggets(
+    kernel: Kernel, points: Floats, values: Floats, noise: Noise, count: int
+) -> list[Kernel]:
+    """The kernel with its nugget at `count` evenly spread quantiles of the nugget's posterior."""
+    centre, width, least, most = _PRIORS[_NUGGET]
+
+    def with_nugget(log: float) -> Kernel:
+        logs = kernel.logs.copy()
+        logs[_NUGGET] = log
+        return Kernel(logs, kernel.owners, kernel.width)
+
+    grid = np.arange(least, most + 1)
+    losses = np.array([Process(with_nugget(each), points, noise).evidence(values)[0] for each in grid])
+    losses += 0.5 * ((grid - centre) / width) ** 2
+    chances = np.exp(losses.min() - losses)
+    below = (np.cumsum(chances) - chances / 2) / chances.sum()
+    return [with_nugget(each) for each in np.interp((np.arange(count) + 0.5) / count, below, grid)]

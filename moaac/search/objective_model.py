@@ -7,8 +7,10 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from moaac.arrays import Floats, Ints
-from moaac.search.gaussian_process import Embedding, Kernel
+from moaac.search.gaussian_process import Embedding, Kernel, Process, plausible_nuggets
 from moaac.search.mosmac.effects import Effects, Layout
+
+_NUGGETS = 4
 
 
 class Observations(NamedTuple):
@@ -45,12 +47,28 @@ class ObjectiveModel(Effects):
         population = n_instances if deterministic else np.inf
         layout = Layout.of(embed(rows[ids]), configs, seen.instances, seen.seeds, overlaps, population)
         self.fit(layout, seen.costs, np.ones(len(configs)), lessons=3)
+        self._layout = layout
         self.trial_noise = self.process.kernel.noise * (1 - 1 / population)
         self._least = seen.costs[seen.costs > 0].min(initial=np.inf) if seen.costs.min() == 0 else 0.0
 
     def joint(self, rows: Floats) -> tuple[Floats, Floats]:
         """Mean and covariance for distinct configurations, on a scale on which the data have unit spread."""
         return self.process.joint(self._weights, self._embed(rows))
+
+    def draws(self, rows: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """(count, rows) mean costs, drawn jointly.
+
+        Few trials cannot tell a nugget from noise, and a front picks the luckiest of many nuggets. So
+        the draws share out several plausible sizes, where the most probable one alone would promise too much.
+        """
+        assert self._scale
+        known, points = self._layout.points, self._embed(rows)
+        smoother = self._smoother(self._layout, np.ones(len(self._layout.configs)))
+        values, parts = smoother.reduce(smoother.targets(self._scale))[0], []
+        for kernel in plausible_nuggets(self._kernel, known, values, smoother.noise, _NUGGETS):
+            process = Process(kernel, known, smoother.noise)
+            parts.append(simulate(*process.joint(process.solve(values), points), -(-count // _NUGGETS), rng))
+        return self.mean_costs(rng.permutation(np.concatenate(parts))[:count])
 
     def mean_costs(self, values: Floats) -> Floats:
         """From that scale to the mean cost over the instances that were seen."""

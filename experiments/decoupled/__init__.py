@@ -1,0 +1,1 @@
+"""The experiments of Binois, Branke, Fieldsend and Purshouse on decoupled designs, and ours."""

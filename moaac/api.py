@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from moaac.campaign.origin import remember
+from moaac.campaign.origin import remember, remember_objects
 from moaac.errors import unknown
 from moaac.execution.command import Command
 from moaac.execution.executors import check_workers
@@ -94,6 +94,7 @@ def configure(
     )
     with Store(out, write=True) as store:
         session = Session(scenario, store)
+        remember_objects(store, scenario.space)
         if isinstance(scenario.target, Command):
             remember(store, "cwd", scenario.target.cwd)
         run_search(session, workers=workers, scheduler=scheduler, repeatable=repeatable, progress=progress)
@@ -126,6 +127,7 @@ class Search(Session):
         store = Store(out, write=True)
         try:
             super().__init__(scenario, store)
+            remember_objects(store, scenario.space)
         except BaseException:
             store.close()
             raise

@@ -1,4 +1,4 @@
-"""Finding a stored search's target again."""
+"""Finding a stored search's target and space again."""
 
 import os
 from collections.abc import Mapping
@@ -6,13 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from moaac.campaign import records
 from moaac.errors import InputError
 from moaac.execution.command import Command
 from moaac.registry import find_target, target_names
+from moaac.space import Space
 from moaac.space.parameters import label
 from moaac.store import Store
 from moaac.target import Target
+
+_OBJECTS = "objects"
 
 
 def remember(store: Store, what: str, path: str | os.PathLike[str], name: str = "") -> None:
@@ -30,6 +35,36 @@ def recall(store: Store, what: str) -> tuple[Path, str] | None:
         return None
     paths = (Path(place["absolute"]), Path(os.path.abspath(store.folder / place["relative"])))
     return next(((path, place["name"]) for path in paths if path.exists()), None)
+
+
+def remember_objects(store: Store, space: Space) -> None:
+    """Note the parameters whose choices the folder keeps only by name."""
+    origin, names = records.read_note(store, records.ORIGIN) or {}, with_objects(space)
+    if names != origin.get(_OBJECTS, []):
+        records.write_note(store, records.ORIGIN, origin | {_OBJECTS: names})
+
+
+def require_objects(store: Store, space: Space) -> None:
+    """Refuse a space that has mere names where the search's target got objects."""
+    noted = (records.read_note(store, records.ORIGIN) or {}).get(_OBJECTS, ())
+    present = with_objects(space)
+    if missing := [name for name in noted if name not in present]:
+        raise InputError(
+            f"The choices of {', '.join(map(repr, missing))} were Python objects, which the folder keeps "
+            "only by name. Pass the search's space: moaac.validate(..., space=space)."
+        )
+
+
+def with_objects(space: Space) -> list[str]:
+    return [each.name for each in space.parameters if not _is_json(getattr(each, "choices", ()))]
+
+
+def _is_json(value: Any) -> bool:
+    if type(value) is dict:
+        return all(type(key) is str and _is_json(each) for key, each in value.items())
+    if type(value) in (tuple, list):
+        return all(map(_is_json, value))
+    return value is None or type(value) in (str, int, float, bool) or isinstance(value, np.generic)
 
 
 def registered_target(identity: Mapping[str, Any]) -> Target | None:

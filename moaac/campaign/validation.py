@@ -7,7 +7,14 @@ from typing import Any
 
 from moaac.campaign import records
 from moaac.campaign.held_out import Validation
-from moaac.campaign.origin import recall, registered_target, stored_command, with_identity
+from moaac.campaign.origin import (
+    recall,
+    registered_target,
+    require_objects,
+    stored_command,
+    with_identity,
+    with_objects,
+)
 from moaac.campaign.plan import DEFAULT_SEEDS, MAX_SEEDS
 from moaac.campaign.progress import trial_bar
 from moaac.campaign.scheduling import Task
@@ -22,9 +29,11 @@ from moaac.files.scenarios import read_scenario, read_test_instances
 from moaac.loading import load
 from moaac.result import Result
 from moaac.scenario import Scenario, as_target, build_scenario, whole_number
-from moaac.space import Config
+from moaac.space import Config, Space
 from moaac.space.parameters import plain
+from moaac.space.sources import as_space
 from moaac.store import Store
+from moaac.target import Target
 
 
 def validate(
@@ -129,8 +138,20 @@ def _scenario(result: Result, store: Store, given: dict[str, Any]) -> Scenario:
             "the scenario file."
         )
     same = {key: stored[key] for key in ("objectives", "seed", "deterministic", "timeout", "memory_limit")}
-    given.setdefault("space", result.space)
-    return build_scenario(with_identity(as_target(target).for_space(result.space), identity), **given, **same)
+    target = as_target(target)
+    space = as_space(given.pop("space")) if "space" in given else _known_space(result, target)
+    require_objects(store, space)
+    # Objects aside, the target gets the search's own space, which has the switches of an irace file.
+    target = target.for_space(space if with_objects(space) else result.space)
+    return build_scenario(with_identity(target, identity), space=space, **given, **same)
+
+
+def _known_space(result: Result, target: Target) -> Space:
+    """The result's space, or the target's if that is the same one and still has its objects."""
+    own = target.space
+    if own and with_objects(own) and own.describe()["parameters"] == result.space.describe()["parameters"]:
+        return own
+    return result.space
 
 
 def _run(

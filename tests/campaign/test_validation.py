@@ -1,3 +1,4 @@
+import enum
 import json
 import shutil
 import sys
@@ -10,6 +11,7 @@ from toy_job import SPACE, configure, story, toy
 import moaac
 from moaac.campaign.held_out import read_validation
 from moaac.cli import main
+from moaac.space.sources import as_space
 
 UNSEEN = ["i7", "i8", "i9"]
 
@@ -121,3 +123,36 @@ def test_a_scenario_file_gives_its_target_and_its_test_instances(tmp_path, capsy
     assert main(["run", str(tmp_path / "scenario.toml")]) == 0
     assert main(["validate", str(tmp_path / "out")]) == 0
     assert "100.5" in capsys.readouterr().out
+
+
+class Level(enum.IntEnum):
+    LOW = 1
+    HIGH = 2
+
+
+@pytest.mark.parametrize("choices", [[min, max], [(int, 1), (str, 2)], [{0: 1}, {0: 2}], list(Level)])
+def test_names_never_stand_in_for_the_objects_of_a_space(choices, tmp_path):
+    def is_a_choice(config, instance, seed):
+        return any(config["how"] is each for each in choices)
+
+    space = {"how": {"categorical": choices}, "layers": [(1, 2), (3,)]}
+    first = moaac.configure(is_a_choice, space, {"real": "max"}, ["a"], trials=2, out=tmp_path)
+    loaded = moaac.load(tmp_path)
+    for search, given in [(tmp_path, None), (loaded, None), (tmp_path, loaded.space)]:
+        with pytest.raises(moaac.InputError, match="choices of 'how' were Python objects"):
+            moaac.validate(search, UNSEEN, target=is_a_choice, space=given)
+    assert len(moaac.load(tmp_path).trials) == 2
+    for search, given, seeds in [(tmp_path, space, 1), (first, None, 2)]:
+        found = moaac.validate(search, UNSEEN, target=is_a_choice, space=given, seeds=seeds)
+        assert found.trials["real"].eq(1).all()
+
+
+def test_a_target_with_its_own_space_brings_the_objects_back(tmp_path):
+    class Reducing(moaac.Target):
+        name, space = "reducing", as_space({"how": [min, max]})
+
+        def run(self, call):
+            return call.config["how"](1, 2)
+
+    moaac.configure(Reducing(), None, {"value": "max"}, ["a"], trials=2, out=tmp_path)
+    assert moaac.validate(tmp_path, UNSEEN, target=Reducing()).default.performance == {"value": 1}

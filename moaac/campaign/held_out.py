@@ -11,6 +11,8 @@ from moaac.store import Store
 if TYPE_CHECKING:
     import pandas as pd
 
+    from moaac.analysis.portfolios import Portfolios
+
 
 class Validation:
     """A search's incumbents and its default, all measured on the same held-out pairs.
@@ -37,6 +39,17 @@ class Validation:
     def means(self) -> "pd.DataFrame":
         """One row per incumbent, then the default's. A failure counts as the worst value seen."""
         return measured_frame(self._rows, [], self.objectives)
+
+    def portfolios(self, k: int, **options: Any) -> "Portfolios":
+        """Sets of at most `k` of these configurations, chosen on these instances and so not tested by them.
+
+        The options are `objective`, `cost`, `max_nodes` and `max_seconds`.
+        """
+        from moaac.analysis.portfolios import Portfolios
+
+        return Portfolios(
+            self.trials, self.incumbents, self.default, self.objectives, "validation", k, **options
+        )
 
     def __repr__(self) -> str:
         from moaac.campaign.summary import validation_text

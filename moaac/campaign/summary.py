@@ -44,7 +44,7 @@ def campaign_text(campaign: "Campaign") -> str:
             f"It is not finished: {spent.sum():,} of {len(spent) * plan['trials']:,} search trials have run."
         )
     if rows:
-        lines.append(_table(["target", "configuration"], campaign.objectives, rows))
+        lines.append(table_text(["target", "configuration"], campaign.objectives, rows))
         lines.append(
             "Values are means on the folds' test instances, of each rule's pick on the training instances."
             if tested
@@ -60,7 +60,7 @@ def validation_text(validation: "Validation") -> str:
     ]
     rows = [([name, str(each.failures)], list(each.performance.values())) for name, each in named]
     lines = [
-        _table(["config", "failures"], validation.objectives, rows),
+        table_text(["config", "failures"], validation.objectives, rows),
         f"Values are means over the same {validation.default.trials} instance-seed pairs.",
     ]
     if any(each.failures for _, each in named):
@@ -74,7 +74,7 @@ def validation_text(validation: "Validation") -> str:
     return "\n".join(lines)
 
 
-def _table(
+def table_text(
     headings: Sequence[str], objectives: Mapping[str, str], rows: Iterable[tuple[list[str], list[float]]]
 ) -> str:
     table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)

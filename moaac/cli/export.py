@@ -17,8 +17,13 @@ Bounds = Annotated[
 def export(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="The output folder of a search or a campaign.")],
     pick: Annotated[
-        str, Option(metavar="RULE", help="tradeoff, or the objective to be best in.")
-    ] = "tradeoff",
+        str | None,
+        Option(
+            metavar="RULE",
+            help="tradeoff, chosen, or the objective to be best in. "
+            "[default: tradeoff; for a portfolio, its objective]",
+        ),
+    ] = None,
     at_least: Bounds = None,
     at_most: Bounds = None,
     format: Annotated[
@@ -32,8 +37,25 @@ def export(
         str | None, Option(metavar="NAME", help="In a campaign, choose only among this one's selection.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write to this file, and print nothing.")] = None,
+    portfolio: Annotated[
+        int | None,
+        Option(metavar="K", help="At most K configurations that together serve the instances best."),
+    ] = None,
+    objective: Annotated[
+        str | None, Option(metavar="NAME", help="What a portfolio serves. [default: the first objective]")
+    ] = None,
+    cost: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A portfolio's cost: an objective. [default: the measured seconds]"),
+    ] = None,
+    max_nodes: Annotated[
+        int | None, Option(metavar="N", help="Stop the search for a portfolio after N nodes.")
+    ] = None,
+    max_seconds: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop the search for a portfolio after this time.")
+    ] = None,
 ) -> None:
-    """Print one configuration, to use it."""
+    """Print one configuration, or a portfolio of several, to use it."""
     from moaac.analysis import export as exporting
 
     text = exporting.export(
@@ -45,6 +67,11 @@ def export(
         target=target,
         configurator=configurator,
         out=out,
+        portfolio=portfolio,
+        objective=objective,
+        cost=cost,
+        max_nodes=max_nodes,
+        max_seconds=max_seconds,
     )
     if out is None:
         print(text, end="")

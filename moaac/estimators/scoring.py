@@ -14,13 +14,9 @@ from moaac.target import Direction
 
 ERROR, FIT_TIME, OWN_SCORE = "error", "fit_time", "score"
 _MINIMISED = (ERROR, FIT_TIME)
-# The scorers about one class of two, each with its metric and the options of `make_scorer`.
-_OF_LABELS: dict[str, tuple[Any, dict[str, Any]]] = {
-    "precision": (metrics.precision_score, {}),
-    "recall": (metrics.recall_score, {}),
-    "f1": (metrics.f1_score, {}),
-    "jaccard": (metrics.jaccard_score, {}),
-}
+# These scorers are about one class of two. Each is hits / (hits + a × false alarms + b × misses).
+_OF_LABELS = {"precision": (1, 0), "recall": (0, 1), "f1": (0.5, 0.5), "jaccard": (1, 1)}
+# So are these, each with its metric and the options of `make_scorer`.
 _OF_CONFIDENCE: dict[str, tuple[Any, dict[str, Any]]] = {
     "average_precision": (
         metrics.average_precision_score,
@@ -31,17 +27,17 @@ _OF_CONFIDENCE: dict[str, tuple[Any, dict[str, Any]]] = {
         {"response_method": "predict_proba", "greater_is_better": False},
     ),
 }
-_OF_ONE_CLASS = _OF_LABELS | _OF_CONFIDENCE
+_OF_ONE_CLASS = (*_OF_LABELS, *_OF_CONFIDENCE)
 
 
 class Scoring:
     """Every objective that a fitted model can be given: the `chosen` ones, and all that have a name."""
 
     def __init__(self, given: Any, estimator: Any, y: Any, pos_label: Any) -> None:
-        self._y, self._pos_label = y, pos_label
-        if pos_label is not None and pos_label not in self._labels:
-            raise InputError(f"pos_label {pos_label!r} is not one of two labels in y.")
-        if given is None and is_classifier(estimator):
+        self._y, self._pos_label, self._classifies = y, pos_label, is_classifier(estimator)
+        if pos_label is not None and not (self._classifies and pos_label in self._labels):
+            raise InputError(f"pos_label {pos_label!r} is not one of two labels in a classifier's y.")
+        if given is None and self._classifies:
             has_positive = pos_label is not None or 1 in self._labels
             given = [ERROR, "recall" if has_positive else "recall_macro"]
         names = [*_MINIMISED, OWN_SCORE, *metrics.get_scorer_names()]
@@ -71,6 +67,12 @@ class Scoring:
                     + "."
                 )
 
+    def check_unseen(self, y: Any) -> None:
+        if (y is None) != (self._y is None):
+            raise InputError("Held-out data need labels if the search's data have them, and only then.")
+        if self._classifies and self._classes and set(self._classes).isdisjoint(np.ravel(y).tolist()):
+            raise InputError(f"The held-out labels have none of the classes {self._classes!r:.200}.")
+
     def __call__(self, objectives: Sequence[str], model: Any, X: Any, y: Any, fit_time: float) -> Any:
         values, together = {}, {}
         for name in objectives:
@@ -91,19 +93,40 @@ class Scoring:
             return source
         if source == OWN_SCORE:
             return type(model).score
-        if source in _OF_ONE_CLASS and self._pos_label is not None:
-            metric, options = _OF_ONE_CLASS[source]
+        if source in _OF_CONFIDENCE and self._pos_label is not None:
+            metric, options = _OF_CONFIDENCE[source]
             return metrics.make_scorer(metric, pos_label=self._pos_label, **options)
+        # scikit-learn's own versions of these spend longer on checks than a small model on its fit.
+        if source in _OF_LABELS and self._classifies:
+            positive = 1 if self._pos_label is None else self._pos_label
+            return metrics.make_scorer(_share_of_hits, positive=positive, weights=_OF_LABELS[source])
+        if source in (ERROR, "accuracy") and self._classifies and self._classes:
+            return metrics.make_scorer(_accuracy)
         return "accuracy" if source == ERROR else source
 
     @cached_property
-    def _labels(self) -> list[Any]:
-        """The classes, if there are two."""
+    def _classes(self) -> list[Any]:
+        """The labels, if each row has one of a few."""
         try:
-            binary = self._y is not None and type_of_target(self._y) == "binary"
+            kind = None if self._y is None else type_of_target(self._y)
         except (TypeError, ValueError) as error:
             raise InputError(f"y does not hold labels that can be scored: {error}") from None
-        return np.unique(np.asarray(self._y)).tolist() if binary else []
+        return np.unique(np.asarray(self._y)).tolist() if kind in ("binary", "multiclass") else []
+
+    @property
+    def _labels(self) -> list[Any]:
+        """The classes, if there are two."""
+        return self._classes if len(self._classes) == 2 else []
+
+
+def _accuracy(y: Any, predicted: Any) -> float:
+    return float(np.mean(np.ravel(y) == np.ravel(predicted)))
+
+
+def _share_of_hits(y: Any, predicted: Any, positive: Any, weights: tuple[float, float]) -> float:
+    actual, said = np.ravel(y) == positive, np.ravel(predicted) == positive
+    hits = int(np.sum(actual & said))
+    return hits and float(hits / (hits + np.dot(weights, [said.sum() - hits, actual.sum() - hits])))
 
 
 def _by_name(given: Any, names: list[str]) -> Mapping[str, Any]:

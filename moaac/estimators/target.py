@@ -89,8 +89,7 @@ class Estimator(Target):
     def held_out(self, X: Any, y: Any = None) -> tuple[Instance, ...]:
         """The instances for `moaac.validate`: one, which fits on all the data and scores on these rows."""
         unseen = Data(X, y)
-        if (y is None) != (self._data.y is None):
-            raise InputError("Held-out data need labels if the search's data have them, and only then.")
+        self._scoring.check_unseen(unseen.y)
         if unseen.fingerprint == self._data.fingerprint:
             raise InputError("These are the search's own data. Held-out rows are those that it never saw.")
         fold = Fold(self._data, np.arange(self._data.size), np.arange(unseen.size), unseen)

@@ -28,6 +28,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import moaac
 from moaac import Estimator, InputError
 from moaac.errors import StoreError
+from moaac.estimators.scoring import Scoring
 from moaac.target import Call
 
 X, Y = make_classification(90, 6, flip_y=0.15, random_state=0)
@@ -77,6 +78,17 @@ def test_values_are_those_of_cross_validate(estimator, data, labels, scoring):
     for name in scoring:
         assert ours[name].tolist() == theirs[f"test_{name}"].tolist()
     assert pickle.dumps(X) == before
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 1)), min_size=1), st.sampled_from([0, 1]))
+def test_counted_scorers_equal_those_of_scikit_learn(pairs, positive):
+    actual, said = np.transpose(pairs)
+    model, names = DecisionTreeClassifier().fit([[0], [1]], [0, 1]), ["precision", "recall", "f1", "jaccard"]
+    ours = Scoring(None, model, [0, 1], positive)(["accuracy", *names], model, said[:, None], actual, 0)
+    assert ours == {"accuracy": metrics.accuracy_score(actual, said)} | {
+        name: getattr(metrics, f"{name}_score")(actual, said, pos_label=positive, zero_division=0)
+        for name in names
+    }
 
 
 def test_each_stored_trial_can_be_repeated_with_its_seed():
@@ -271,6 +283,8 @@ def test_validation_fits_on_all_the_data_and_scores_on_the_rest(tmp_path):
         moaac.validate(tmp_path, unseen, target=Estimator(SVC(gamma=2), X[:60], Y[:60], cv=3))
     with pytest.raises(InputError, match="own data"):
         target.held_out(X[:60], Y[:60])
+    with pytest.raises(InputError, match="none of the classes"):
+        target.held_out(X[60:], WORDS[60:])
 
 
 def test_a_campaign_compares_estimators(tmp_path):

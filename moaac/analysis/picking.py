@@ -69,7 +69,9 @@ def pick_position(
 
 
 def _liking(values: Floats, signs: Floats, subject: Subject | None) -> Floats:
-    answers = subject.answers() if subject else []
+    if subject is None:
+        raise InputError("The answers to `moaac choose` pick among incumbents only. Use another rule.")
+    answers = subject.answers()
     if not answers:
         raise InputError("Nothing is chosen yet. Answer a few questions with `moaac choose` first.")
     from moaac.preference.fronts import FrontModel  # only this rule needs Numba

@@ -9,6 +9,7 @@ import typer
 from moaac import __version__
 from moaac.cli.campaign import campaign
 from moaac.cli.check import check
+from moaac.cli.choose import choose
 from moaac.cli.export import export
 from moaac.cli.init import init
 from moaac.cli.listing import list_names
@@ -24,6 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "campaign": campaign,
     "show": show,
     "validate": validate,
+    "choose": choose,
     "export": export,
     "report": report,
     "init": init,

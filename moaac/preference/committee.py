@@ -92,5 +92,5 @@ def best_question(values: Floats, pairs: Pairs) -> tuple[int, int] | None:
     barred[first, second] = barred[second, first] = True
     if barred.all():
         return None
-    first, second = np.unravel_index(np.argmax(np.where(barred, -np.inf, expected)), barred.shape)
-    return int(contenders[first]), int(contenders[second])
+    row, column = divmod(int(np.argmax(np.where(barred, -np.inf, expected))), len(contenders))
+    return int(contenders[row]), int(contenders[column])

@@ -6,6 +6,7 @@ from experiments.quality.runner import BUDGETS, Job, jobs_for
 from experiments.quality.scenarios import SCENARIOS
 
 _FAST = ("optuna-tpe", "optuna-nsga2", "mosmac-paper", "parego", "mo-paramils", "random")
+_NOISY = ("motpe", "gp-motpe", "gp-mei")  # their designs follow the budget, so each budget is a search
 _SLOW_SEEDS = range(3)
 # (configurator, scenarios, most trials). The GP takes about a second per configuration.
 _SLOW = (
@@ -24,6 +25,9 @@ def rival_jobs() -> Iterator[Job]:
     yield from _slow_jobs(_SLOW)
     yield from jobs_for(_FAST, list(SCENARIOS), BUDGETS, range(5, 10))
     yield from _slow_jobs(_LAST)
+    for seed in range(10):
+        for budget in BUDGETS:
+            yield from jobs_for(_NOISY, list(SCENARIOS), [budget], [seed])
 
 
 def _slow_jobs(plan: tuple[tuple[str, tuple[str, ...], int], ...]) -> Iterator[Job]:

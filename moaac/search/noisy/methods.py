@@ -9,7 +9,7 @@ from moaac.arrays import Floats
 from moaac.search.history import History
 from moaac.search.noisy.acquisition import Acquisition, Score
 from moaac.search.noisy.observations import Observations
-from moaac.search.noisy.parzen import Bins
+from moaac.search.noisy.parzen import Bins, fading
 from moaac.search.noisy.replication import Replication
 from moaac.search.noisy.selection import good_set
 from moaac.search.noisy.settings import Settings
@@ -70,8 +70,10 @@ def gp_motpe(history: History, **given: Any) -> Rival:
 def _densities(bins: Bins, seen: Observations, gamma: float) -> tuple[Floats, Floats]:
     """The good set's masses, and their log ratio to the poor set's, which holds failed and running rows."""
     is_good = good_set(seen.costs.mean(axis=1), max(int(gamma * len(seen.rows)), 1))
-    good = bins.masses(seen.rows[is_good])
-    poor = bins.masses(np.concatenate([seen.rows[~is_good], seen.failed, seen.running]))
+    good = bins.masses(seen.rows[is_good], np.ones(is_good.sum()))
+    others = np.concatenate([seen.failed, seen.running])
+    weights = np.concatenate([fading((~is_good).sum()), np.ones(len(others))])
+    poor = bins.masses(np.concatenate([seen.rows[~is_good], others]), weights)
     return good, np.log(good / poor)
 
 

@@ -8,6 +8,7 @@ from moaac.arrays import Floats, Mask
 from moaac.pareto import best_subset
 from moaac.search.history import History, Pair
 from moaac.search.noisy.selection import shortlist
+from moaac.search.untried import PairOrder
 
 _ORDINARY = 20  # the first configurations, which set the reference point for the incumbents
 
@@ -27,22 +28,23 @@ class Results:
     A pair on which all have failed is left out of every mean.
     """
 
-    def __init__(self, history: History, pairs: list[Pair]) -> None:
-        self._history, self.pairs = history, pairs
+    def __init__(self, history: History, order: PairOrder, replicates: int) -> None:
+        self._history, self._order = history, order
+        self.pairs = order.first(replicates)
         self.ended: dict[int, int] = {}  # each one's place in `_costs`
-        self.incumbents: list[int] = []
-        self._costs = np.empty((64, len(pairs), len(history.objectives)))
-        self._solved: dict[Pair, bool] = dict.fromkeys(pairs, False)
+        self._incumbents: list[int] | None = []  # None when out of date
+        self._costs = np.empty((64, len(self.pairs), len(history.objectives)))
+        self._solved: dict[Pair, bool] = dict.fromkeys(self.pairs, False)
 
     def next_pair(self, config: int) -> Pair | None:
-        if config in self.ended:
-            return None
-        return next((pair for pair in self.pairs if not self._history.has(config, pair)), None)
+        pair = None if config in self.ended else self._order.next_pair(config)
+        return pair if pair in self._solved else None
 
-    def update(self, config: int) -> None:
-        """Take note of the configuration's results so far."""
+    def update(self, config: int, latest: Pair) -> None:
+        """Take note of a result."""
         results = self._history.results[config]
-        if config in self.ended or not self._has_ended(results):
+        failed = results[latest] is None and self._solved.get(latest)
+        if config in self.ended or not (failed or self._order.finished(config) >= len(self.pairs)):
             return
         if len(self.ended) == len(self._costs):
             self._costs = np.concatenate([self._costs, np.empty_like(self._costs)])
@@ -51,7 +53,12 @@ class Results:
         for at, pair in enumerate(self.pairs):
             if (costs := results.get(pair)) is not None:
                 self._costs[place, at], self._solved[pair] = costs, True
-        self._choose_incumbents()
+        self._incumbents = None
+
+    def incumbents(self) -> list[int]:
+        if self._incumbents is None:
+            self._incumbents = self._best()
+        return self._incumbents
 
     def observations(self) -> Observations:
         rows, (costs, sound) = self._history.rows, self._table()
@@ -59,22 +66,16 @@ class Results:
         running = [config for config in self._history.running() if config not in self.ended]
         return Observations(ended[sound], costs[sound], ended[~sound], rows[running])
 
-    def _has_ended(self, results: dict[Pair, Floats | None]) -> bool:
-        if len(results) >= len(self.pairs) and all(map(results.__contains__, self.pairs)):
-            return True
-        return any(costs is None and self._solved.get(pair) for pair, costs in results.items())
-
     def _table(self) -> tuple[Floats, Mask]:
         """The costs of all that have ended, and which of them lack none."""
         costs = self._costs[: len(self.ended), list(self._solved.values())]
         return costs, ~np.isnan(costs[:, :, 0]).any(axis=1) & (costs.size > 0)
 
-    def _choose_incumbents(self) -> None:
+    def _best(self) -> list[int]:
         costs, sound = self._table()
         configs = np.array(list(self.ended))[sound]
         if not len(configs):
-            self.incumbents = []
-            return
+            return []
         means, most = costs[sound].mean(axis=1), self._history.max_incumbents
         kept = shortlist(means, 2 * most)
-        self.incumbents = configs[kept[best_subset(means[kept], most, means[:_ORDINARY])]].tolist()
+        return configs[kept[best_subset(means[kept], most, means[:_ORDINARY])]].tolist()

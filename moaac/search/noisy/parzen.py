@@ -16,6 +16,7 @@ from moaac.space import Space
 _CELLS = 128
 _WIDTHS = 64
 _NARROWEST = 0.01
+_LATEST = 25
 _SPREAD = 0.1  # of a categorical observation's mass, over all choices
 
 
@@ -44,13 +45,13 @@ class Bins:
         self._widths = np.concatenate([np.diff(self._first_cells, append=codes.size) / _CELLS, self._even])
         self._lasts = np.cumsum(np.bincount(self._owners)) - 1
 
-    def masses(self, rows: Floats) -> Floats:
-        """Each bin's mass under one kernel for each row in which its parameter is active, and a prior."""
-        numbers = np.add.reduceat(_cell_masses(rows[:, self._numeric]).ravel(), self._first_cells)
+    def masses(self, rows: Floats, weights: Floats) -> Floats:
+        """Each bin's mass under a prior of weight 1, and a kernel per row where its parameter is active."""
+        numbers = np.add.reduceat(_cell_masses(rows[:, self._numeric], weights).ravel(), self._first_cells)
         codes = rows[:, self._categorical] + self._first_choices
         active = ~np.isnan(codes)
-        counts = np.bincount(codes[active].astype(np.int64), minlength=len(self._even))
-        totals = active.sum(axis=0)[self._choice_owners]
+        counts = np.bincount(codes[active].astype(np.int64), weights[active.nonzero()[0]], len(self._even))
+        totals = (weights @ active)[self._choice_owners]
         choices = ((1 - _SPREAD) * counts + (_SPREAD * totals + 1) * self._even) / (totals + 1)
         return np.concatenate([numbers, choices])
 
@@ -74,19 +75,25 @@ def bandwidths(ordered: Floats) -> Floats:
     return np.fmax(np.fmax(gaps[:, :-1], gaps[:, 1:]), np.maximum(1 / n_kernels, _NARROWEST))
 
 
-def _cell_masses(codes: Floats) -> Floats:
+def fading(count: int) -> Floats:
+    """Weights that fall for all but the latest rows, as in Bergstra's TPE."""
+    return np.concatenate(
+        [np.linspace(1 / max(count, 1), 1, max(count - _LATEST, 0)), np.ones(min(count, _LATEST))]
+    )
+
+
+def _cell_masses(codes: Floats, weights: Floats) -> Floats:
     """(parameters, cells), from codes (n, parameters)."""
-    ordered = np.sort(codes.T, axis=1)
+    order = np.argsort(codes.T, axis=1, kind="stable")
+    ordered = np.take_along_axis(codes.T, order, axis=1)
     active = ~np.isnan(ordered)
     widths = np.rint(np.log(bandwidths(ordered)[active]) * ((_WIDTHS - 1) / np.log(_NARROWEST)))
     kernels = widths.astype(np.int64) * _CELLS + np.minimum(ordered[active] * _CELLS, _CELLS - 1).astype(int)
     table, prior = _kernels()
-    counts = active.sum(axis=1)
-    uses = csr_array(
-        (np.ones(len(kernels), np.float32), kernels, np.concatenate([[0], np.cumsum(counts)])),
-        shape=(len(ordered), len(table)),
-    )
-    return (uses @ table + prior) / (counts[:, None] + 1)
+    starts = np.concatenate([[0], np.cumsum(active.sum(axis=1))])
+    uses = csr_array((weights[order[active]].astype(np.float32), kernels, starts), (len(ordered), len(table)))
+    masses = uses @ table + prior
+    return masses / masses.sum(axis=1, keepdims=True)
 
 
 @cache

@@ -50,10 +50,10 @@ class Replication:
         history = self._history
         if self._results is None:
             # Under a time limit, the default's trials show what the budget is.
-            pairs = self._order.first(self._replicates())
-            if missing := [pair for pair in pairs if not history.has(history.default, pair)]:
-                return history.default, missing[0]
-            self._results = self._begin(pairs)
+            replicates, pair = self._replicates(), self._order.next_pair(history.default)
+            if pair is not None and pair in self._order.first(replicates):
+                return history.default, pair
+            self._results = self._begin(replicates)
         while self._open:
             if (pair := self._results.next_pair(self._open[0])) is not None:
                 return self._open[0], pair
@@ -66,10 +66,10 @@ class Replication:
 
     def tell(self, config: int, pair: Pair) -> None:
         if self._results is not None:
-            self._results.update(config)
+            self._results.update(config, pair)
 
     def incumbents(self) -> list[int]:
-        return [] if self._results is None else self._results.incumbents
+        return [] if self._results is None else self._results.incumbents()
 
     def _replicates(self) -> int:
         history = self._history
@@ -86,12 +86,13 @@ class Replication:
             return min(fitting, earlier[-2])
         return fitting
 
-    def _begin(self, pairs: list[Pair]) -> Results:
+    def _begin(self, replicates: int) -> Results:
         """Take stock of earlier trials, and draw as much of the initial design as they leave to do."""
-        history, results = self._history, Results(self._history, pairs)
+        history, results = self._history, Results(self._history, self._order, replicates)
         tried = [config for config, known in enumerate(history.results) if known]
         for config in tried:
-            results.update(config)
+            for pair in history.results[config]:
+                results.update(config, pair)
         unfinished = [
             config
             for config in tried
@@ -101,7 +102,7 @@ class Replication:
         if unfinished:  # imported or interrupted: the promising ones get their replicates
             means = np.array([history.mean(config, history.results[config]) for config in unfinished])
             self._open.extend(unfinished[at] for at in shortlist(means, history.max_incumbents))
-        size = self._settings.initial or initial_for(history.budget // len(pairs), self._n_parameters)
+        size = self._settings.initial or initial_for(history.budget // len(results.pairs), self._n_parameters)
         missing = min(size, history.budget) - len({*self._open, *results.ended})
         self._design.extend(initial_rows(history.space, missing, history.rng(1), first=False))
         return results

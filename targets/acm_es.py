@@ -128,7 +128,7 @@ class AcmEs(Optimiser):
                 raise unknown("objective", name, self.objectives)
             if name in ("log_precision", TO_TARGET) and problem.optimum is None:
                 raise InputError(
-                    f"{name} needs the optimum of {problem.name}. Give it as moaac.Problem(..., optimum=...), "
+                    f"{name} needs the optimum of {problem.name}. Give it as Problem(..., optimum=...), "
                     "or choose the objective best_value."
                 )
 

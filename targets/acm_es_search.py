@@ -103,8 +103,8 @@ def _restarts(
 
 
 def _stagnates(bests: list[float], variables_per_point: float) -> bool:
-    """Whether the generations' least values have long been equal, or have stopped falling."""
+    """Whether the generations' least values keep repeating, as in rounding noise, or have stopped falling."""
     short, long = int(10 + 30 * variables_per_point), int(120 + 30 * variables_per_point + len(bests) / 5)
-    if len(bests) >= short and len(set(bests[-short:])) == 1:
+    if len(bests) >= short and len(set(bests[-short:])) <= short / 5:
         return True
     return len(bests) >= long and median_low(bests[-20:]) >= median_low(bests[-long : 20 - long])

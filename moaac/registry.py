@@ -1,4 +1,4 @@
-"""Finds targets and instances by name, through entry points. The built-in ones register like any other."""
+"""Finds targets, instances and configurators through entry points. Built-in ones register like any other."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,21 +22,21 @@ class Catalogue:
 
 
 @cache
-def _targets() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group="moaac.targets")}
+def entries(kind: str) -> dict[str, EntryPoint]:
+    """The installed "targets", "instances" or "configurators", by name."""
+    return {entry.name: entry for entry in entry_points(group=f"moaac.{kind}")}
 
 
-@cache
-def catalogues() -> tuple[Catalogue, ...]:
-    return tuple(entry.load() for entry in entry_points(group="moaac.instances"))
+def catalogues() -> list[Catalogue]:
+    return [entry.load() for entry in entries("instances").values()]
 
 
 def target_names() -> list[str]:
-    return list(_targets())
+    return list(entries("targets"))
 
 
 def find_target(name: str) -> "Target":
-    return _targets()[match_name("target", name, _targets())].load()
+    return entries("targets")[match_name("target", name, target_names())].load()
 
 
 def find_set(name: str) -> list[Any] | None:

@@ -10,12 +10,12 @@ from numbers import Integral, Real
 from typing import Any
 
 from moaac.arrays import Floats
+from moaac.configurator_names import configurator_name
 from moaac.errors import InputError, match_name, unknown
 from moaac.files.features import as_features
 from moaac.files.instances import as_instances
 from moaac.files.starts import EarlierTrial, as_starts
 from moaac.registry import find_target
-from moaac.search.configurators import configurator_name
 from moaac.space import Config, Space
 from moaac.space.sources import as_space
 from moaac.target import Direction, FunctionTarget, Instance, Target

@@ -8,16 +8,12 @@ import pandas as pd
 
 from moaac.analysis.evidence import POOLED, CampaignEvidence, Pick
 from moaac.analysis.statistics import Difference, Estimate, difference, estimate, with_verdicts
+from moaac.configurator_names import tunes_for
 
 HV_STAR = "HV*"
 _CONTEST = ["among", "within", "measure"]
 
 Values = dict[tuple[str, str], pd.Series]  # by target and configurator, a value per unit or fold
-
-
-def tunes_for(configurator: str) -> str:
-    """The objective of a single-objective configurator, and otherwise nothing."""
-    return configurator.partition(":")[2]
 
 
 def extremes(evidence: CampaignEvidence) -> pd.DataFrame:

@@ -13,11 +13,11 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.campaign.folds import assign_folds, derived_seed, twin_groups
 from moaac.campaign.records import LAST_FIT, Key
+from moaac.configurator_names import configurator_name
 from moaac.errors import InputError, match_name, unknown
 from moaac.files.features import read_features, without_gaps
 from moaac.files.text import located
 from moaac.scenario import MAX_TRIALS, Scenario, as_target, build_scenario, whole_number
-from moaac.search.configurators import configurator_name
 from moaac.search.session import DEFAULT_TRIALS
 
 MAX_FOLDS = 1_000

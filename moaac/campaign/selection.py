@@ -5,6 +5,7 @@ from typing import Any
 
 from moaac.analysis.front import Measurements
 from moaac.campaign.tasks import Pairs
+from moaac.configurator_names import tunes_for
 from moaac.scenario import Scenario
 from moaac.store import Phase, StoredTrial
 from moaac.target import signs_of
@@ -42,7 +43,7 @@ class Comparison:
     def select(self, ids: Sequence[int], configurator: str) -> list[int]:
         """The non-dominated ones, or the best one if the configurator tunes for a single objective."""
         front, _ = self._measurements.front(ids, default=-1)  # all have run on all pairs
-        objective = configurator.partition(":")[2]
+        objective = tunes_for(configurator)
         if objective and front:
             column = list(self._objectives).index(objective)
             sign = signs_of(self._objectives)[column]

@@ -65,10 +65,8 @@ def _instances() -> None:
 
 
 def _configurators() -> None:
-    from moaac.search.configurators import CONFIGURATORS
-
     print("Configurators")
-    _paragraph(name + "OBJECTIVE" * name.endswith(":") for name in CONFIGURATORS)
+    _paragraph(name + "OBJECTIVE" * name.endswith(":") for name in registry.entries("configurators"))
 
 
 def _parameters(name: str) -> None:

@@ -13,12 +13,13 @@ import toy_searches
 from toy_searches import TINY, TOY, noise, search, shrink_smac3, tiny_target, toy_scenario, toy_target
 
 from moaac.files.starts import EarlierTrial
-from moaac.search.configurators import CONFIGURATORS, make_configurator
+from moaac.registry import entries
+from moaac.search.configurators import make_configurator
 from moaac.search.history import History, Pair
 from moaac.space import Real, Space
 from moaac.target import Outcome
 
-NAMES = [name + "f0" if name.endswith(":") else name for name in CONFIGURATORS]
+NAMES = [name + "f0" if name.endswith(":") else name for name in entries("configurators")]
 
 
 @pytest.fixture(params=NAMES)

@@ -27,7 +27,8 @@ def text_of(page):
 def cluster_without_slurm(**requests):
     from dask.distributed import LocalCluster
 
-    cluster = LocalCluster(n_workers=1, processes=False, host="127.0.0.1", dashboard_address=None)
+    here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    cluster = LocalCluster(n_workers=1, processes=False, **here)
     cluster.scale = lambda jobs: None
     return cluster
 

@@ -43,7 +43,7 @@ def _example(analysis: Analysis, target: str) -> Figure | None:
     identities = {each["name"]: each["details"].get("problem") for each in scenario["instances"]}
     instance = _most_improved(analysis, target, list(identities))
     problem = optimiser.problem_of(instance)
-    if problem.identity() != identities[instance]:
+    if problem.identity() != identities[instance] or problem.n_obj == 1:
         return None
     tuned = evidence.pick(evidence.front(target), evidence.rules[0]).config
     runs = {

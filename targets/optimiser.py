@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -28,7 +28,6 @@ from moaac.targets.scoring import (
     TO_TARGET,
     check_objectives,
     estimate_scale,
-    evaluations_to_target,
     measure,
     scale_of,
 )
@@ -45,20 +44,8 @@ _OPTIONS: dict[str, Integer | Real] = {
 }
 _WARM_UP_PROBLEM = "DTLZ2"
 
-
-class Runner(Protocol):
-    def __call__(
-        self,
-        problem: "Problem",
-        config: Config,
-        evaluations: int,
-        seed: int,
-        progress: "Progress | None" = None,
-    ) -> tuple[Floats, Floats, int]:
-        """X, F and the evaluations spent. X and F may hold dominated points.
-
-        A `progress` is told of every evaluation, and the run ends once that has `stopped`.
-        """
+# (problem, config, evaluations, seed) -> X, F and the evaluations spent. X and F may hold dominated points.
+Runner = Callable[["Problem", Config, int, int], tuple[Floats, Floats, int]]
 
 
 def population_size(default: int = 100, least: int = 4) -> Integer:
@@ -77,14 +64,9 @@ class Compiled:
     search: Callable[["Problem", Config, Counter, Random], tuple[Floats, Floats]]
 
     def __call__(
-        self,
-        problem: "Problem",
-        config: Config,
-        evaluations: int,
-        seed: int,
-        progress: "Progress | None" = None,
+        self, problem: "Problem", config: Config, evaluations: int, seed: int
     ) -> tuple[Floats, Floats, int]:
-        with counting(progress or problem, evaluations) as counter:
+        with counting(problem, evaluations) as counter:
             X, F = self.search(problem, config, counter, seeded(seed))
         return X, F, int(counter[SPENT])
 
@@ -249,15 +231,13 @@ class Optimiser(Target):
             )
 
     def _run(self, problem: "Problem", config: Config, seed: int, progress: "Progress | None" = None) -> Run:
-        followed = () if progress is None else (progress,)  # a user's runner need not take one
         start, cpu_start = time.perf_counter(), time.process_time()
-        X, F, spent = self.runner(problem, config, self.evaluations, seed, *followed)
+        if progress is None:
+            X, F, spent = self.runner(problem, config, self.evaluations, seed)
+        else:
+            X, F, spent = progress.follow(self.runner, config, seed)
         seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-        to_target = math.nan
-        if progress is not None:
-            to_target = evaluations_to_target(progress.hit, progress.gap, self.target_gap, self.evaluations)
-            if progress.stopped:  # in the middle of a step, so its points mean nothing
-                X, F = X[:0], F[:0]
+        to_target = math.nan if progress is None else progress.evaluations_to_target
         kept = np.flatnonzero(indicators.non_dominated(F))
         X, F = X.take(kept, axis=0), F.take(kept, axis=0)
         return Run(X, F, spent, seconds, config, problem, self, seed, cpu_seconds, to_target)

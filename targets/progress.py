@@ -1,72 +1,88 @@
 """The hypervolume of all points that a run has evaluated so far, and when it first reaches a goal.
 
-A `Progress` stands between a compiled optimiser and its problem as one more C evaluator. So no optimiser
-knows of it, and a run without one pays nothing.
+A `Progress` takes the problem's place, so an optimiser need not know of it, and other runs pay nothing.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import carray
+from numpy.typing import ArrayLike
 
 from moaac.arrays import Floats
 from moaac.evaluator import SIGNATURE, call_evaluator
 from moaac.jit import bare, c_function, kernel
+from moaac.problem import Problem
+from moaac.space import Config
 from moaac.targets.contributions import exclusive_volume
+from moaac.targets.scoring import evaluations_to_target
 
 if TYPE_CHECKING:
-    from moaac.problem import Problem
+    from moaac.targets.optimiser import Runner
 
 # The state is these slots, then the reference point, then the non-dominated points that lie before it.
 _EVALUATOR, _DATA, _LENGTH, _STOPS, _GOAL, _SEEN, _HIT, _VOLUME, _OUTSIDE, _KEPT, _SLOTS = range(11)
 
 
-class Progress:
-    """Follows one run of at most `evaluations`. With `stops`, the run is ended once it is at the target."""
+class _Reached(BaseException):
+    """Ends a run in Python. It is no error, so that an optimiser which catches those lets it pass."""
+
+
+class Progress(Problem):
+    """`problem`, for one run of at most `evaluations`. With `stops`, the run ends at the target."""
 
     def __init__(
-        self,
-        problem: "Problem",
-        scale: tuple[Floats, float],
-        target_gap: float,
-        evaluations: int,
-        stops: bool,
+        self, problem: Problem, scale: tuple[Floats, float], target_gap: float, evaluations: int, stops: bool
     ) -> None:
-        self.problem, (reference, self.best_hv) = problem, scale
+        vars(self).update(vars(problem))
+        self.followed, self._target_gap, self._budget = problem, target_gap, evaluations
+        reference, self._best = scale
         state = self._state = np.empty(_SLOTS + problem.n_obj * (1 + evaluations))
         state[:_SLOTS], state[_SLOTS : _SLOTS + problem.n_obj] = 0.0, reference
         state[_LENGTH], state[_STOPS], state[_OUTSIDE] = state.size, stops, np.inf
-        state[_GOAL] = (1.0 - target_gap) * self.best_hv
-
-    @property
-    def hit(self) -> int | None:
-        """The number of the evaluation that reached the target."""
-        return int(self._state[_HIT]) or None
+        state[_GOAL] = (1.0 - target_gap) * self._best
 
     @property
     def gap(self) -> float:
         """The share of the best hypervolume that is missing; above 1 while no point passes the reference."""
-        outside = self._state[_OUTSIDE] / self.best_hv ** (1 / self.problem.n_obj)
-        return float(1.0 - self._state[_VOLUME] / self.best_hv + outside)
+        outside = self._state[_OUTSIDE] / self._best ** (1 / self.n_obj)
+        return float(1.0 - self._state[_VOLUME] / self._best + outside)
 
     @property
-    def stopped(self) -> bool:
-        return bool(self._state[_STOPS] and self.hit)
+    def evaluations_to_target(self) -> float:
+        return evaluations_to_target(int(self._state[_HIT]) or None, self.gap, self._target_gap, self._budget)
 
-    def record(self, F: Floats, spent: int) -> None:
-        """For a run in Python: the values of its latest evaluations, infinite where infeasible."""
-        self._state[_SEEN] = spent - len(F)
-        _record(self._state, np.ascontiguousarray(F, dtype=float))
+    def follow(self, runner: "Runner", config: Config, seed: int) -> tuple[Floats, Floats, int]:
+        """What the runner returns, but no points if it was stopped in the middle of a step."""
+        with suppress(_Reached):
+            returned = runner(self, config, self._budget, seed)
+            self._stop_if_reached()
+            return returned
+        return np.empty((0, self.n_var)), np.empty((0, self.n_obj)), int(self._state[_HIT])
+
+    def evaluate(self, X: ArrayLike) -> Floats:
+        F = self.followed.evaluate(X)
+        self.record(F)
+        return F
+
+    def record(self, F: ArrayLike) -> None:
+        """Take in the values of the latest evaluations, which are infinite where a point is infeasible."""
+        _record(self._state, np.array(F, dtype=float, order="C", ndmin=2))
+        self._stop_if_reached()
 
     @contextmanager
     def compiled(self) -> Iterator[tuple[int, Floats]]:
-        """As `Problem.compiled`. To the counter, a stopped run looks like one whose problem has failed."""
-        with self.problem.compiled() as (address, data):
+        """To the counter, a stopped run looks like one whose problem has failed."""
+        with self.followed.compiled() as (address, data):
             self._state.view(np.int64)[[_EVALUATOR, _DATA]] = address, data.ctypes.data
             yield _evaluator().address, self._state
+
+    def _stop_if_reached(self) -> None:
+        if self._state[_STOPS] and self._state[_HIT]:
+            raise _Reached
 
 
 @cache
@@ -90,7 +106,7 @@ def _record(state: Floats, F: Floats) -> None:
     table = state[_SLOTS:].reshape(-1, n_obj)
     reference, points = table[0], table[1:]
     for i in range(F.shape[0]):
-        if state[_HIT]:
+        if state[_HIT] or state[_SEEN] == len(points):  # a user's optimiser may overspend
             return
         state[_SEEN] += 1
         kept, inside, outside = int(state[_KEPT]), True, 0.0

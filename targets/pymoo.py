@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,7 @@ from moaac.space.sources import as_space
 from moaac.target import Instance
 from moaac.targets import pymoo_algorithms as ready
 from moaac.targets.optimiser import Optimiser
-
-if TYPE_CHECKING:
-    from moaac.targets.progress import Progress
+from moaac.targets.progress import Progress
 
 __all__ = ["MOEAD", "NSGA2", "OMNI", "SMS_EMOA", "PymooTarget"]
 
@@ -66,7 +64,7 @@ class PymooTarget(Optimiser):
         if "sp" in objectives:
             indicators.solow_polasky(np.eye(2)[indicators.thin(np.eye(2), 1)])
         if progress := self._progress(self.problem_of("ZDT1"), objectives, {}):
-            progress.record(np.ones((1, 2)), 1)
+            progress.record(np.full(2, np.inf))
 
 
 class _ReadyTarget(PymooTarget):
@@ -89,24 +87,22 @@ class _Runner:
     build: Builder
 
     def __call__(
-        self,
-        problem: Problem,
-        config: Config,
-        evaluations: int,
-        seed: int,
-        progress: "Progress | None" = None,
+        self, problem: Problem, config: Config, evaluations: int, seed: int
     ) -> tuple[Floats, Floats, int]:
         """pymoo's own loop, except that it stops before a generation that would pass the budget."""
         from pymoo.core.algorithm import Algorithm
         from pymoo.core.population import Population
 
+        progress = problem if isinstance(problem, Progress) else None
+        problem = progress.followed if progress else problem  # which may have constraints
         native = _for_pymoo(problem)
         algorithm = self.build(dict(config), native)
         if not isinstance(algorithm, Algorithm):
             raise TargetError(f"build(config, problem) returned {algorithm!r:.100}, not a pymoo algorithm.")
         algorithm = copy.deepcopy(algorithm)  # default operators are shared objects, and some keep state
         algorithm.setup(native, termination=("n_eval", evaluations), seed=int(seed) % 2**64)
-        while algorithm.has_next() and not (progress and progress.stopped):
+        recorded = 0
+        while algorithm.has_next():
             infills = algorithm.infill()
             if infills is not None:
                 batch = infills if isinstance(infills, Population) else [infills]
@@ -116,8 +112,10 @@ class _Runner:
                 if isinstance(problem, PymooProblem):  # any other problem checks its own values
                     _check(batch, problem.name)
                 if progress:
-                    F = np.array([np.where(each.FEAS, each.F, np.inf) for each in batch])
-                    progress.record(F, algorithm.evaluator.n_eval)
+                    unseen = algorithm.evaluator.n_eval - len(batch) - recorded  # made inside the algorithm
+                    values = [np.where(each.FEAS, each.F, np.inf) for each in batch]
+                    progress.record([np.full(problem.n_obj, np.inf)] * unseen + values)
+                    recorded = algorithm.evaluator.n_eval
             algorithm.advance(infills=infills)
         if not algorithm.is_initialized:
             raise InputError(f"The algorithm's first generation needs more than {evaluations} evaluations.")

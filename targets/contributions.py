@@ -42,6 +42,12 @@ def least_area(
     return ties[below(rng, tied)], least
 
 
+@bare
+def beyond(best: float, worst: float, offset: float) -> float:
+    """The reference value for a front that runs from `best` to `worst` in one objective."""
+    return worst + offset * (worst - best if worst > best else max(abs(worst), 1.0))
+
+
 @kernel
 def least_volume(rng: Random, V: Floats, front: Ints, offset: float, ledger: Floats, ties: Ints) -> int:
     """For any number of objectives: its place in `front`. Updates `ledger` and overwrites `ties`."""
@@ -52,7 +58,7 @@ def least_volume(rng: Random, V: Floats, front: Ints, offset: float, ledger: Flo
         for i in range(size):
             value = points[i, k] = V[k, np.uint64(front[i])]
             best, worst = min(best, value), max(worst, value)
-        reference[k] = worst + offset * (worst - best if worst > best else max(abs(worst), 1.0))
+        reference[k] = beyond(best, worst, offset)
 
     tied = 0  # only duplicates add nothing
     for i in range(1, size):

@@ -1,4 +1,4 @@
-"""What all seven optimisers promise, whatever their configuration."""
+"""What all built-in optimisers promise, whatever their configuration."""
 
 import pickle
 import subprocess
@@ -14,17 +14,23 @@ from moaac.registry import find_target
 from moaac.target import Call, Instance
 from moaac.targets import score, solve
 
-NAMES = ["nsga2", "sms-emoa", "moead", "omni", "higa-mo", "mole", "mogsa"]
+NAMES = ["nsga2", "sms-emoa", "moead", "omni", "higa-mo", "mole", "mogsa", "mo-cma-es", "s-nsga2"]
+# The surrogates' work grows with these, and their code stays the same.
+QUICK = {"training_points": 60, "prechildren": 3, "asm_iterations": 1.0, "rasm_iterations": 20}
 pytestmark = pytest.mark.parametrize("name", NAMES)
+
+
+def quick(config):
+    return config | {name: min(config[name], most) for name, most in QUICK.items() if name in config}
 
 
 def configurations(name, count, corners=False):
     space, rng = find_target(name).space, np.random.default_rng(count)
     if not corners:
-        return [space.decode(row) for row in space.sample(count, rng)]
+        return [quick(space.decode(row)) for row in space.sample(count, rng)]
     positions = rng.random((50 * count, len(space)))
     rows, allowed = space.rows(np.where(space.categorical, positions, positions.round()))
-    return [space.decode(row) for row in rows[allowed][:count]]
+    return [quick(space.decode(row)) for row in rows[allowed][:count]]
 
 
 def keeps_the_contract(name, problem, config, budget):
@@ -42,7 +48,8 @@ def test_random_configurations_on_every_instance(name):
     problems = [instances.get(each) for each in instances.CATALOGUE.names]
     problems = [each for each in problems if each.n_obj == 2 or not find_target(name).two_objectives_only]
     for i, config in enumerate(configurations(name, 3 * len(problems))):
-        keeps_the_contract(name, problems[i % len(problems)], config, 2000 + i)
+        budget = 300 if "prechildren" in config else 2000
+        keeps_the_contract(name, problems[i % len(problems)], config, budget + i)
 
 
 def test_the_ends_of_every_range(name):

@@ -13,12 +13,25 @@ import moaac
 from moaac import InputError, Problem, instances
 from moaac.errors import StoreError
 from moaac.registry import find_target
+from moaac.space import Real, Space
 from moaac.target import Call, Instance
-from moaac.targets import score, solve
+from moaac.targets import Optimiser, score, solve
 from moaac.targets.progress import Progress
 from moaac.targets.scoring import TO_TARGET
 
-NAMES = ["nsga2", "sms-emoa", "moead", "omni", "higa-mo", "mole", "mogsa", "pymoo:nsga2", "pymoo:moead"]
+NAMES = [
+    "nsga2",
+    "sms-emoa",
+    "moead",
+    "omni",
+    "higa-mo",
+    "mole",
+    "mogsa",
+    "mo-cma-es",
+    "s-nsga2",
+    "pymoo:nsga2",
+    "pymoo:moead",
+]
 
 
 def recorded(name):
@@ -51,7 +64,7 @@ def test_the_gap_is_moocores_after_every_point(n_obj, levels, seed):
     F[0], reference = 0.8, np.full(n_obj, 0.9)
     progress = Progress(instances.get("DTLZ2", n_obj=n_obj), (reference, 2.0), 0.01, len(F), stops=False)
     for spent in range(1, len(F) + 1):
-        progress.record(F[spent - 1 : spent], spent)
+        progress.record(F[spent - 1])
         assert progress.gap == pytest.approx(1 - moocore.hypervolume(F[:spent], ref=reference) / 2)
 
 
@@ -65,6 +78,22 @@ def test_a_run_stops_at_the_first_evaluation_that_reaches_the_target(name, insta
     hit = int(trial(name, problem, target_gap=target_gap)[TO_TARGET])
     assert gap(problem, seen[:hit]) <= target_gap < gap(problem, seen[: hit - 1])
     assert hit <= len(seen) < hit + 300
+
+
+def test_a_users_optimiser_is_followed_too():
+    def scatter(problem, config, evaluations, seed):  # it spends twice its budget
+        X = np.random.default_rng(seed).uniform(problem.lower, problem.upper, (2 * evaluations, 2))
+        return X, np.array([problem.evaluate(x) for x in X]), evaluations
+
+    problem, seen = recorded("MMF1")
+    target = Optimiser("scatter", "", Space([Real("unused", 0, 1)]), scatter).with_options(
+        {"evaluations": 300}
+    )
+    call = Call({}, Instance("mine", problem), 1, (TO_TARGET,))
+    assert target.with_options({"target_gap": 0.2}).run(call) == {TO_TARGET: len(seen)}
+    assert gap(problem, seen) <= 0.2 < gap(problem, seen[:-1])
+    seen.clear()
+    assert target.run(call)[TO_TARGET] == pytest.approx(301 * (3 + math.log10(gap(problem, seen[:300]))))
 
 
 def test_other_objectives_get_the_whole_run_unchanged():

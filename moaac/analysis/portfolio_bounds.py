@@ -97,6 +97,15 @@ class Bounds:
             node.cost + costs + np.sort(costs)[::-1][: places - 1].sum(),
         )
 
+    def losses_by_pair(self, node: Node) -> Floats:
+        """For each two free rows, a loss that the members with just these do not beat."""
+        losses = np.full((len(node.free), len(node.free)), node.bases[-1])
+        for base, gains in zip(
+            node.bases, [*self._gains[: len(self._tuned), node.free], node.gains], strict=False
+        ):
+            np.maximum(losses, np.subtract.outer(base - gains, gains), out=losses)
+        return losses
+
     def losses_below(self, outline: Outline, budgets: Floats) -> Floats:
         """For each budget, a loss that no portfolio of a lower cost beats."""
         spent = _ROUNDING * np.minimum(budgets, outline.most_cost[..., None])

@@ -41,16 +41,17 @@ class BranchAndBound:
         self._ceiling = (1 + _MARGIN) * np.sort(costs)[-size:].sum() or 1.0
         self._open: list[tuple[float, int, Node, Outline]] = []
         self._numbers = count()
-        self._deadline = math.inf
+        self._nodes = 0
+        self._max_nodes = self._deadline = math.inf
 
     def run(self, max_nodes: float = math.inf, max_seconds: float = math.inf) -> Found:
-        self._deadline = time.monotonic() + max_seconds
-        front, nodes = self._front, 0
+        self._max_nodes, self._deadline = max_nodes, time.monotonic() + max_seconds
+        front = self._front
         singles = front.extend((), front.rows)
         if front.size > 1:
             self._bounds = self._start()
             self._push(self._bounds.measured((), front.rows, singles))
-        while self._open and nodes < max_nodes and not self._out_of_time():
+        while self._open and not self._must_stop():
             _, number, node, outline = heapq.heappop(self._open)
             budgets, areas = self._gaps(outline)
             if len(budgets):
@@ -58,9 +59,9 @@ class BranchAndBound:
                 if self._open and priority > self._open[0][0]:  # the front has moved since it was queued
                     heapq.heappush(self._open, (priority, number, node, outline))
                 else:
+                    self._nodes += 1
                     self._expand(node, budgets)
-                    nodes += 1
-        return self._found(nodes)
+        return self._found()
 
     def _start(self) -> Bounds:
         """Fill the front greedily, and tune the bounds, at several prices of cost."""
@@ -84,6 +85,9 @@ class BranchAndBound:
 
     def _expand(self, node: Node, budgets: Floats) -> None:
         """Split a node that is measured. Otherwise try each free row with its members."""
+        if node.measured and len(node.members) + 2 == self._front.size:
+            self._try_pairs(node)
+            return
         if node.measured:
             for branch in self._bounds.branches(node):
                 self._push(branch)
@@ -92,6 +96,18 @@ class BranchAndBound:
         losses = self._front.extend(node.members, free)
         if len(node.members) + 1 < self._front.size and len(free) > 1:
             self._push(self._bounds.measured(node.members, free, losses))
+
+    def _try_pairs(self, node: Node) -> None:
+        """With two places left, bound all the node's portfolios at once. Each first row tried is a node."""
+        front, free = self._front, node.free
+        costs = np.add.outer(node.cost + front.row_costs[free], front.row_costs[free])
+        useful = np.triu(self._bounds.losses_by_pair(node) < BETTER * front.loss_within(costs), 1)
+        for at in np.flatnonzero(useful.any(axis=1)):
+            if self._must_stop():
+                self._push(node._replace(free=free[at:], gains=node.gains[at:]))
+                return
+            self._nodes += 1
+            front.extend((*node.members, int(free[at])), free[useful[at]])
 
     def _narrowed(self, node: Node, budgets: Floats) -> Node:
         """Without the free rows that can improve the front at none of the `budgets`."""
@@ -119,7 +135,7 @@ class BranchAndBound:
     def _losses_before(self, budgets: Floats) -> Floats:
         return self._front.losses[self._front.costs.searchsorted(budgets) - 1]
 
-    def _found(self, nodes: int) -> Found:
+    def _found(self) -> Found:
         front = self._front
         front.trim()
         edges = np.union1d(front.costs, np.linspace(front.costs[0], self._ceiling, _GRID))
@@ -133,7 +149,12 @@ class BranchAndBound:
         worst = (1 + _MARGIN) * front.losses[0] or 1.0
         missing, most = np.diff(edges) @ (found - lowest), np.diff(edges) @ (worst - lowest)
         reference = float(worst + self._offset), float(self._ceiling)
-        return Found(front.members, nodes, float(missing / most), float(lowest[-1] + self._offset), reference)
+        return Found(
+            front.members, self._nodes, float(missing / most), float(lowest[-1] + self._offset), reference
+        )
+
+    def _must_stop(self) -> bool:
+        return self._nodes >= self._max_nodes or self._out_of_time()
 
     def _out_of_time(self) -> bool:
         return time.monotonic() >= self._deadline

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from moaac.campaign.held_out import Validation
 
 SECONDS = "seconds"
-DEFAULT_NODES = 20_000
+DEFAULT_NODES = 30_000
 MAX_NODES = 1_000_000
 
 

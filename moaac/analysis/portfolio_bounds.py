@@ -60,7 +60,7 @@ class Bounds:
         least, block = front.least(members), front.table[free]
         order = losses.argsort(kind="stable")
         if members:
-            order = order[(block < least).any(axis=1)[order]]
+            order = order[np.logical_or.reduce(block < least, axis=1)[order]]
         gains = _ROUNDING * least.mean() - losses[order]
         bases = np.full(len(self._prices), least.mean())
         bases[: len(self._tuned)] = np.minimum(self._tuned, least).mean(axis=1)

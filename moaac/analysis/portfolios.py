@@ -10,7 +10,7 @@ import numpy as np
 
 from moaac.analysis.picking import TRADEOFF, pick_position
 from moaac.analysis.portfolio_search import BranchAndBound
-from moaac.arrays import Floats
+from moaac.arrays import Floats, Mask
 from moaac.campaign.frames import objective_columns
 from moaac.campaign.summary import table_text
 from moaac.errors import InputError, MoaacError, match_name
@@ -40,6 +40,51 @@ class Portfolio:
     serves: dict[str | None, int | None]
 
 
+class _Table:
+    """Means by candidate and instance, without the instances on which all failed.
+
+    A failed trial counts as the worst value seen.
+    """
+
+    def __init__(
+        self,
+        trials: "pd.DataFrame",
+        candidates: Sequence[Incumbent],
+        objectives: Mapping[str, Direction],
+        objective: str,
+        cost: str,
+    ) -> None:
+        self.candidates = list({each.config_id: each for each in candidates}.values())
+        self.rows = {each.config_id: row for row, each in enumerate(self.candidates)}
+        self.sign = float(signs_of({objective: objectives[objective]})[0])
+        trials, columns = trials[trials["config_id"].isin(self.rows)], objective_columns(objectives)
+        losses, costs = (
+            self.sign * trials[columns[objective]].to_numpy(),
+            trials[columns.get(cost, cost)].to_numpy(),
+        )
+        if np.isnan(losses).all():
+            raise MoaacError("There is no portfolio to choose: no trial has succeeded.")
+        if np.nanmin(costs) < 0:
+            raise InputError(
+                f"Costs add up, so they cannot be negative, and {cost!r} is {np.nanmin(costs):g}."
+            )
+
+        names = [None, *trials["instance"].cat.categories]  # a search without instances has the code -1
+        rows = trials["config_id"].map(self.rows).to_numpy(np.int64)
+        cells = rows * len(names) + trials["instance"].cat.codes.to_numpy() + 1
+
+        def sums(values: Any) -> Floats:
+            return np.bincount(cells, values, len(self.rows) * len(names)).reshape(-1, len(names))  # type: ignore[return-value]
+
+        succeeded = sums(~np.isnan(losses)) > 0
+        kept = np.flatnonzero(succeeded.any(axis=0))
+        counts = sums(None)[:, kept]
+        self.instances: list[str | None] = [names[at] for at in kept]
+        self.succeeded: Mask = succeeded[:, kept]
+        self.losses: Floats = sums(np.nan_to_num(losses, nan=np.nanmax(losses)))[:, kept] / counts
+        self.costs: Floats = (sums(np.nan_to_num(costs, nan=np.nanmax(costs)))[:, kept] / counts).mean(axis=1)
+
+
 class Portfolios:
     """The `front` of portfolios of at most `k` candidates, the cheapest first.
 
@@ -66,7 +111,7 @@ class Portfolios:
         objective: str | None = None,
         cost: str = SECONDS,
         max_nodes: int = DEFAULT_NODES,
-        max_seconds: float = math.inf,
+        max_seconds: Any = math.inf,
     ) -> None:
         self.k = whole_number("The size of a portfolio", k, 1, MAX_INCUMBENTS)
         max_nodes = whole_number("max_nodes", max_nodes, 0, MAX_NODES)
@@ -131,57 +176,14 @@ class Portfolios:
         )
         return "\n".join([table_text(["configs", "unserved"], self.objectives, rows), ending, self.note])
 
-    def _portfolio(self, table: "_Table", rows: Iterable[Any]) -> Portfolio:
+    def _portfolio(self, table: _Table, rows: Iterable[Any]) -> Portfolio:
         rows = list(rows)
         losses, succeeded = table.losses[rows], table.succeeded[rows]
         members = [table.candidates[row] for row in rows]
         values = table.sign * float(losses.min(axis=0).mean()), float(table.costs[rows].sum())
-        ids = np.array([each.config_id for each in members], dtype=object)
-        best = np.where(succeeded.any(axis=0), ids[np.where(succeeded, losses, np.inf).argmin(axis=0)], None)  # type: ignore[call-overload]
-        serves = dict(zip(table.instances, best.tolist(), strict=True))
+        best = np.where(succeeded, losses, np.inf).argmin(axis=0).tolist()
+        serves = {
+            name: members[at].config_id if succeeded[at, column] else None
+            for column, (name, at) in enumerate(zip(table.instances, best, strict=True))
+        }
         return Portfolio(members, dict(zip(self.objectives, values, strict=True)), serves)
-
-
-class _Table:
-    """Means by candidate and instance, without the instances on which all failed.
-
-    A failed trial counts as the worst value seen.
-    """
-
-    def __init__(
-        self,
-        trials: "pd.DataFrame",
-        candidates: Sequence[Incumbent],
-        objectives: Mapping[str, Direction],
-        objective: str,
-        cost: str,
-    ) -> None:
-        self.candidates = list({each.config_id: each for each in candidates}.values())
-        self.rows = {each.config_id: row for row, each in enumerate(self.candidates)}
-        self.sign = float(signs_of({objective: objectives[objective]})[0])
-        trials, columns = trials[trials["config_id"].isin(self.rows)], objective_columns(objectives)
-        losses, costs = (
-            self.sign * trials[columns[objective]].to_numpy(),
-            trials[columns.get(cost, cost)].to_numpy(),
-        )
-        if np.isnan(losses).all():
-            raise MoaacError("There is no portfolio to choose: no trial has succeeded.")
-        if np.nanmin(costs) < 0:
-            raise InputError(
-                f"Costs add up, so they cannot be negative, and {cost!r} is {np.nanmin(costs):g}."
-            )
-
-        names = [None, *trials["instance"].cat.categories]  # a search without instances has the code -1
-        rows = trials["config_id"].map(self.rows).to_numpy(np.int64)
-        cells = rows * len(names) + trials["instance"].cat.codes.to_numpy() + 1
-
-        def sums(values: Any) -> Floats:
-            return np.bincount(cells, values, len(self.rows) * len(names)).reshape(-1, len(names))  # type: ignore[return-value]
-
-        succeeded = sums(~np.isnan(losses)) > 0
-        kept = np.flatnonzero(succeeded.any(axis=0))
-        counts = sums(None)[:, kept]
-        self.instances: list[str | None] = [names[at] for at in kept]
-        self.succeeded = succeeded[:, kept]
-        self.losses = sums(np.nan_to_num(losses, nan=np.nanmax(losses)))[:, kept] / counts
-        self.costs = (sums(np.nan_to_num(costs, nan=np.nanmax(costs)))[:, kept] / counts).mean(axis=1)

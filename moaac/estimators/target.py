@@ -125,7 +125,8 @@ class Estimator(Target):
         started = time.perf_counter()
         _fit(model, X, y)
         fit_time = time.perf_counter() - started
-        return self._scoring(call.objectives, model, *fold.testing(model), fit_time)
+        X, y = fold.testing(model)
+        return self._scoring(call.objectives, model, X, y, fit_time)
 
 
 def _fit(model: Any, X: Any, y: Any) -> None:

@@ -128,7 +128,8 @@ class Portfolios:
 
         table = _Table(trials, [*candidates, default], objectives, self.objective, self.cost)
         usable = np.flatnonzero(table.succeeded.any(axis=1))
-        found = BranchAndBound(table.losses[usable], table.costs[usable], self.k).run(max_nodes, max_seconds)
+        search = BranchAndBound(table.losses[usable], table.costs[usable], self.k)
+        found = search.run(max_nodes, float(max_seconds))
         self.front = [self._portfolio(table, usable[list(members)]) for members in found.members]
         self.default = self._portfolio(table, [table.rows[default.config_id]])
         self.gap, self.nodes, self.bound = found.gap, found.nodes, table.sign * found.bound

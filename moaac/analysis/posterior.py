@@ -43,7 +43,7 @@ class Posterior:
         keys, costs = _arrays(
             [each for each in trials if each.instance not in result.broken_instances], result
         )
-        failed = np.isnan(costs).all(axis=1)
+        failed = np.isnan(costs).sum(axis=1) == costs.shape[1]
         incumbents = np.array([each.config_id for each in result.incumbents], np.int64)
         used = ~failed & _most_run(keys[:, 1], ~failed, np.isin(keys[:, 0], incumbents))
         known = [len(np.unique(keys[used & ~np.isnan(column), 0])) for column in costs.T]
@@ -103,7 +103,7 @@ class Posterior:
         for each in self._result.incumbents:
             at = np.searchsorted(self._ids, each.config_id)
             own = costs[:, [at]]
-            beaten = ((costs <= own).all(axis=2) & (costs < own).any(axis=2)).any(axis=1)
+            beaten = (((costs - own).max(axis=2) <= 0) & ((costs - own).min(axis=2) < 0)).any(axis=1)
             quantiles = np.quantile(values[:, at], [0.5, 0.05, 0.95], axis=0).T
             rows += [
                 (each.config_id, name, *ends, 1 - beaten.mean())

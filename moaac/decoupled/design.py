@@ -40,7 +40,7 @@ class Design:
         funds = (self._design_cost or min(SHARE * self._total_cost, _MOST_TRIALS * whole)) - ledger.spent
         if not ledger.calls.any() and not history.is_tried(history.default):
             return self._whole([history.default])  # alone, since learned costs are still unknown
-        lacking = START - np.count_nonzero(~np.isnan(history.costs[:, 0]))
+        lacking = START - int(np.isfinite(history.costs[:, 0]).sum())
         starts = [each for each in history.starts if not history.is_tried(each)]
         if starts or lacking > 0:
             count = min(lacking, affordable(funds, whole)) - len(starts)

@@ -149,7 +149,12 @@ def _on_a_line(
     evidence: Evidence, entries: Sequence[tuple[str, str, Attainment]], colours: Mapping[str, str]
 ) -> Panel:
     rows = [
-        (row, name, each.expectation.iat[0, 0], *sorted(each.surfaces[at].iat[0, 0] for at in LEVELS[::2]))
+        (
+            row,
+            name,
+            each.expectation.iat[0, 0],
+            *sorted(each.surfaces[at].to_numpy().item() for at in LEVELS[::2]),
+        )
         for row, name, each in entries
     ]
     table = pd.DataFrame(rows, columns=["row", "name", "mean", "low", "high"])

@@ -78,7 +78,8 @@ class ObjectiveModel(Effects):
         if not scale.shape.logarithm:
             return scale.divisor * (scale.locations.mean() + scale.spreads.mean() * standard)
         logs = (at + spread * standard for at, spread in zip(scale.locations, scale.spreads, strict=True))
-        return sum(np.exp(np.minimum(each, 700.0)) for each in logs) / len(scale.locations) - self._least
+        total = sum((np.exp(np.minimum(each, 700.0)) for each in logs), np.zeros_like(standard))
+        return total / len(scale.locations) - self._least
 
 
 def simulate(mean: Floats, covariance: Floats, draws: int, rng: np.random.Generator) -> Floats:

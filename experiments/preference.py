@@ -12,9 +12,9 @@ from itertools import combinations, product
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from moaac.analysis.choosing import FRONT_QUESTIONS, SPACE_QUESTIONS
 from moaac.analysis.statistics import estimate
 from moaac.preference.answers import Answer
-from moaac.preference.dialogue import FRONT_QUESTIONS, SPACE_QUESTIONS
 from moaac.preference.fronts import FrontModel
 from moaac.preference.spaces import SpaceModel
 from moaac.space.sources import as_space

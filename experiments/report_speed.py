@@ -12,7 +12,6 @@ import moocore
 import numpy as np
 
 import moaac
-from moaac.analysis.front_progress import front_progress
 from moaac.campaign import records
 from moaac.campaign.plan import build_plan
 from moaac.report.uncertainty import uncertainty_section
@@ -116,8 +115,8 @@ def make_campaign(store):
         ]
         configs = [json.loads(each) for each in texts[list(ids)]]
         entries = {"configs": configs, "candidates": candidates, "test": dict(enumerate(testing))}
-        records.write_note(store, fold.name, entries | {"basis": records.basis_of(note)})
-    records.write_note(store, records.PLAN, note)
+        store.write_note(fold.name, entries | {"basis": records.basis_of(note)})
+    store.write_note(records.PLAN, note)
 
 
 def measured(values, count):
@@ -149,7 +148,7 @@ def main():
         assert len(analysis.progress)  # its estimates are shared, and not the hypervolume's cost
         uncertainty, volume = (
             seconds(uncertainty_section, analysis.evidence),
-            seconds(front_progress, analysis),
+            seconds(getattr, analysis, "front_progress"),
         )
         trials = len(analysis.evidence.trials)
         print(f"{name}, {trials:,} trials: {whole}, of which uncertainty {uncertainty}, hypervolume {volume}")

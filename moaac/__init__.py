@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from moaac.analysis.choosing import Choice as Choice
+    from moaac.analysis.choosing import choose as choose
+    from moaac.analysis.choosing import choose_in_space as choose_in_space
     from moaac.analysis.export import export as export
+    from moaac.analysis.portfolios import portfolios as portfolios
     from moaac.analysis.tables import analyse as analyse
     from moaac.api import Search as Search
     from moaac.api import configure as configure
     from moaac.campaign.api import run_campaign as run_campaign
     from moaac.campaign.held_out import Validation as Validation
+    from moaac.campaign.loading import load as load
     from moaac.campaign.results import Campaign as Campaign
     from moaac.campaign.validation import validate as validate
     from moaac.decoupled.api import configure_decoupled as configure_decoupled
@@ -22,14 +27,10 @@ if TYPE_CHECKING:
     from moaac.estimators.target import Estimator as Estimator
     from moaac.execution.command import Command as Command
     from moaac.execution.interrupts import Interrupted as Interrupted
-    from moaac.loading import load as load
-    from moaac.preference.dialogue import Choice as Choice
-    from moaac.preference.dialogue import choose as choose
-    from moaac.preference.dialogue import choose_in_space as choose_in_space
     from moaac.problem import Problem as Problem
     from moaac.report.page import write_report as write_report
-    from moaac.result import Incumbent as Incumbent
-    from moaac.result import Result as Result
+    from moaac.results.result import Incumbent as Incumbent
+    from moaac.results.result import Result as Result
     from moaac.target import Target as Target
 
 # Imported on first use, so that `moaac --help` loads no numerical library.
@@ -44,18 +45,19 @@ _HOMES = {
     "Estimator": "moaac.estimators.target",
     "Interrupted": "moaac.execution.interrupts",
     "Problem": "moaac.problem",
-    "Incumbent": "moaac.result",
-    "Result": "moaac.result",
-    "load": "moaac.loading",
+    "Incumbent": "moaac.results.result",
+    "Result": "moaac.results.result",
+    "load": "moaac.campaign.loading",
     "Campaign": "moaac.campaign.results",
     "Validation": "moaac.campaign.held_out",
     "Search": "moaac.api",
     "run_campaign": "moaac.campaign.api",
     "validate": "moaac.campaign.validation",
+    "portfolios": "moaac.analysis.portfolios",
     "export": "moaac.analysis.export",
-    "Choice": "moaac.preference.dialogue",
-    "choose": "moaac.preference.dialogue",
-    "choose_in_space": "moaac.preference.dialogue",
+    "Choice": "moaac.analysis.choosing",
+    "choose": "moaac.analysis.choosing",
+    "choose_in_space": "moaac.analysis.choosing",
     "Target": "moaac.target",
     "analyse": "moaac.analysis.tables",
     "write_report": "moaac.report.page",

@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from moaac.campaign.origin import remember, remember_objects
 from moaac.errors import unknown
 from moaac.execution.command import Command
 from moaac.execution.executors import check_workers
 from moaac.execution.loop import run_search
-from moaac.result import Result
+from moaac.origin import remember, remember_objects
+from moaac.results.result import Result
 from moaac.scenario import build_scenario
 from moaac.search.session import Session
 from moaac.store import Store

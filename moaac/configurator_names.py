@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from moaac.configurator_settings import SETTINGS, read_settings
 from moaac.errors import InputError, match_name
 from moaac.registry import entries
-from moaac.search.noisy.settings import SETTINGS, read_settings
 
 
 def configurator_name(written: object, objectives: Sequence[str]) -> str:

@@ -162,6 +162,19 @@ class Store:
                 [name, json.dumps(scenario), json.dumps(versions)],
             )
 
+    def read_note(self, name: str) -> Any:
+        """The JSON kept under this name, or None. The table exists only once a note is written."""
+        with self.transaction() as db:
+            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
+                return None
+            found = db.execute("SELECT note FROM notes WHERE name = ?", [name]).fetchone()
+        return found and json.loads(found[0])
+
+    def write_note(self, name: str, note: Any) -> None:
+        with self.transaction() as db:
+            db.execute("CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, note TEXT NOT NULL)")
+            db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(note)])
+
     def writer(self, stored: StoredSearch) -> "SearchWriter":
         (search,) = self._connection.execute(
             "SELECT id FROM searches WHERE name = ?", [stored.name]

@@ -94,10 +94,10 @@ def _evaluate(X: Any, F: Any, count: int, n_var: int, n_obj: int, data: Any) -> 
     if data[_STOPS] and data[_HIT]:
         return 1
     addresses = carray(data, _SLOTS).view(np.int64)
-    status = call_evaluator(addresses[_EVALUATOR], X, F, count, n_var, n_obj, addresses[_DATA])  # type: ignore[call-arg]
-    if status == 0:
-        _record(carray(data, int(data[_LENGTH])), carray(F, (count, n_obj)))
-    return status
+    if call_evaluator(addresses[_EVALUATOR], X, F, count, n_var, n_obj, addresses[_DATA]) != 0:  # type: ignore[call-arg]
+        return 1
+    _record(carray(data, int(data[_LENGTH])), carray(F, (count, n_obj)))
+    return 0
 
 
 @kernel

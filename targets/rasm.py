@@ -40,7 +40,8 @@ class Rasm:
         pairs, wanted = len(primary), round(self.secondary * len(primary))
         better, worse = (np.append(rows, np.zeros(wanted, int)) for rows in (primary, partners[primary]))
         alpha, penalties = np.zeros(len(better)), np.full(len(better), float(self.penalty))
-        effects, scores = self.effects[: len(better) * count].reshape(-1, count), np.zeros(count, np.float32)
+        effects = self.effects[: len(better) * count].reshape(-1, count)
+        scores: Floats = np.zeros(count, effects.dtype)
 
         def train(first: int, end: int, sweeps: int) -> None:
             enlist(gram, better[first:end], worse[first:end], alpha[first:end], effects[first:end], scores)

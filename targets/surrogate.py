@@ -26,9 +26,8 @@ CONDITIONS = {each.name: OneOf("surrogate", tuple(MODELS)) for each in _SHARED} 
     each.name: OneOf("surrogate", (name,)) for name, model in MODELS.items() for each in model.PARAMETERS
 }
 
-_DRIFT = (
-    0.05  # the kernel keeps its width, and so most of its matrix, until the points' spread has moved so far
-)
+# The kernel keeps its width, and so most of its matrix, until the points' spread has moved so far.
+_DRIFT = 0.05
 
 
 class Surrogate:

@@ -51,7 +51,7 @@ def one_search(shape, seed):
 
     result = moaac.configure(target, SPACE, OBJECTIVES, SIZES.tolist(), trials=150, seed=seed)
     posterior, tried = (
-        result.posterior,
+        moaac.analyse(result).posterior,
         expected(values(np.array([SPACE.encode(each) for each in result.configs]))),
     )
     true, table = tried[[each.config_id for each in result.incumbents]].ravel(), posterior.incumbents

@@ -12,7 +12,7 @@ import pandas as pd
 import moaac
 from experiments.decoupled.testbed import LENGTHSCALES, interval, path, publish
 from moaac.decoupled.design import DESIGNS
-from moaac.search.gaussian_process import Embedding
+from moaac.gaussian_process import Embedding
 from moaac.search.objective_model import ObjectiveModel, Observations
 from moaac.space import Real, Space
 

@@ -12,13 +12,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from moaac.analysis.failures import Failures
-from moaac.analysis.picking import TRADEOFF, pick_position
 from moaac.arrays import Floats
 from moaac.campaign.held_out import Validation, read_validation
-from moaac.campaign.records import LAST_FIT, PLAN, read_note
+from moaac.campaign.records import LAST_FIT, PLAN
 from moaac.campaign.results import DEFAULT, Campaign
-from moaac.result import Incumbent, Result
+from moaac.results.failures import Failures
+from moaac.results.picking import TRADEOFF, pick_position
+from moaac.results.result import Incumbent, Result
 from moaac.space import Space
 from moaac.store import Store
 from moaac.target import Direction, signs_of
@@ -150,7 +150,7 @@ class SearchEvidence(Evidence):
     def __init__(self, result: Result) -> None:
         self.result, self.objectives, self.folder = result, result.objectives, result.folder
         with Store(result.folder) as store:
-            if read_note(store, PLAN):  # the folder's report and export are the whole campaign's
+            if store.read_note(PLAN):  # the folder's report and export are the whole campaign's
                 self.folder = None
         self.targets = [result.scenario["target"]["name"]]
         self.configurators = [result.scenario["configurator"]]

@@ -11,15 +11,16 @@ from pprint import pformat
 from textwrap import fill
 from typing import Any, NamedTuple
 
-from moaac.analysis.picking import TRADEOFF, rule_provenance
+from moaac.analysis.portfolios import portfolios
 from moaac.campaign.held_out import read_validation
-from moaac.campaign.origin import registered_target, stored_command
+from moaac.campaign.loading import load
 from moaac.campaign.records import LAST_FIT
 from moaac.campaign.results import Campaign
 from moaac.errors import InputError, match_name
 from moaac.execution.command import Command
-from moaac.loading import load
-from moaac.result import Incumbent, Result
+from moaac.origin import registered_target, stored_command
+from moaac.results.picking import TRADEOFF, rule_provenance
+from moaac.results.result import Incumbent, Result
 from moaac.space import Config, Space
 from moaac.space.parameters import plain
 from moaac.space.pcs_writer import write_pcs
@@ -68,7 +69,7 @@ def export(
         configurator: choose only among this one's selection, and not among those of all.
         out: a file to write the text to.
         portfolio: choose at most so many configurations, which together serve the instances best.
-        objective, cost, max_nodes, max_seconds: for a portfolio, as in `Validation.portfolios`.
+        objective, cost, max_nodes, max_seconds: for a portfolio, as in `moaac.portfolios`.
     """
     format = match_name("format", format or _ENDINGS.get(Path(out or "").suffix.lower(), "json"), _WRITERS)
     found = load(source) if isinstance(source, str | os.PathLike) else source
@@ -172,20 +173,20 @@ def _from_portfolio(
     if rule and rule.casefold() in map(str.casefold, found.objectives):
         options = {"objective": rule} | options
     among = {"target": target, "configurator": configurator} if isinstance(found, Campaign) else {}
-    portfolios = found.portfolios(k, **among, **options)
-    picked, default = portfolios.pick(rule, **bounds), portfolios.default
+    front = portfolios(found, k, **among, **options)
+    picked, default = front.pick(rule, **bounds), front.default
     served = defaultdict(list)
     for instance, config_id in picked.serves.items():
         served[config_id].append(instance)
     document = {
-        "note": portfolios.note,
+        "note": front.note,
         "configs": [vars(each) | {"serves": served[each.config_id]} for each in picked.members],
         "performance": picked.performance,
         "unserved": served[None],
-        "objectives": portfolios.objectives,
-        "pick": {"portfolio": portfolios.k} | _pick(rule or portfolios.objective, bounds),
+        "objectives": front.objectives,
+        "pick": {"portfolio": front.k} | _pick(rule or front.objective, bounds),
         "default": {"config": default.members[0].config, "performance": default.performance},
-        "search": {"nodes": portfolios.nodes, "gap": portfolios.gap, "bound": portfolios.bound},
+        "search": {"nodes": front.nodes, "gap": front.gap, "bound": front.bound},
     }
     if isinstance(found, Campaign):
         return _of_campaign(found, target, configurator, document)

@@ -7,9 +7,8 @@ import moocore
 import numpy as np
 import pandas as pd
 
-from moaac.analysis.evidence import SEARCH
+from moaac.analysis.evidence import SEARCH, Evidence
 from moaac.analysis.progress import FEWEST_TRIALS
-from moaac.analysis.tables import Analysis
 from moaac.arrays import Floats
 from moaac.pareto import front_of, reference_for
 
@@ -18,12 +17,12 @@ _MOST_EXACT_OBJECTIVES = 4
 _DIRECTIONS = 1024  # of the estimate for more objectives
 
 
-def front_progress(analysis: Analysis) -> pd.DataFrame:
-    """The quartiles over searches, from the same estimates as `analysis.progress`; empty for one objective.
+def front_progress(evidence: Evidence, estimates: pd.DataFrame) -> pd.DataFrame:
+    """The quartiles over searches, from the same estimates as `progress`; empty for one objective.
 
     The hypervolume is a share of that of all the target's searches together.
     """
-    evidence, estimates, rows = analysis.evidence, analysis._estimates, []
+    rows = []
     searched = evidence.trials.loc[evidence.trials["phase"] == "search", SEARCH]
     spent = searched.groupby(SEARCH, observed=True).size()
     lengths = spent.groupby(["target", "configurator"], observed=True).max().to_dict()

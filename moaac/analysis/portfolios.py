@@ -1,6 +1,7 @@
 """Portfolios: a few configurations that together serve the instances best, against their cost."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -8,20 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from moaac.analysis.picking import TRADEOFF, pick_position
 from moaac.analysis.portfolio_search import BranchAndBound
 from moaac.arrays import Floats, Mask
 from moaac.campaign.frames import objective_columns
+from moaac.campaign.held_out import Validation, read_validation
+from moaac.campaign.loading import load
+from moaac.campaign.records import LAST_FIT
+from moaac.campaign.results import Campaign
 from moaac.campaign.summary import table_text
 from moaac.errors import InputError, MoaacError, match_name
-from moaac.result import Incumbent
+from moaac.results.picking import TRADEOFF, pick_position
+from moaac.results.result import Incumbent, Result
 from moaac.scenario import MAX_INCUMBENTS, whole_number
 from moaac.target import Direction, signs_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from moaac.campaign.held_out import Validation
 
 SECONDS = "seconds"
 DEFAULT_NODES = 30_000
@@ -151,7 +154,7 @@ class Portfolios:
         rule = match_name("rule", rule or self.objective, [*names, TRADEOFF])
         return self.front[pick_position(values, signs, names, rule, at_least or {}, at_most or {})]
 
-    def measure(self, portfolio: Portfolio, validation: "Validation") -> Portfolio:
+    def measure(self, portfolio: Portfolio, validation: Validation) -> Portfolio:
         """The same members on the instances of another validation. Nothing is chosen again."""
         measured = [*validation.incumbents, validation.default]
         configs = [each.config for each in measured]
@@ -188,3 +191,37 @@ class Portfolios:
             for column, (name, at) in enumerate(zip(table.instances, best, strict=True))
         }
         return Portfolio(members, dict(zip(self.objectives, values, strict=True)), serves)
+
+
+def portfolios(
+    source: Validation | Result | Campaign | str | os.PathLike[str],
+    k: int,
+    *,
+    target: str | None = None,
+    configurator: str | None = None,
+    **options: Any,
+) -> Portfolios:
+    """Sets of at most `k` configurations that together serve the instances best, against their cost.
+
+    A search's are chosen on its latest validation, whose instances then test them no more. A campaign's
+    are chosen on its last fit's selection trials, for one `target` and perhaps one `configurator`.
+    The options are `objective`, `cost`, `max_nodes` and `max_seconds`.
+    """
+    found = load(source) if isinstance(source, str | os.PathLike) else source
+    if isinstance(found, Campaign):
+        if (default := found.default(target)) is None:
+            raise MoaacError(f"Nothing is selected for {found.target(target)}. Run the campaign to its end.")
+        # One that is dominated in the mean may still be the best on some instances.
+        nominees = found.nominees(target, configurator)
+        trials = found.trials("select", target=found.target(target), fold=LAST_FIT)
+        return Portfolios(trials, nominees, default, found.objectives, "training", k, **options)
+    if target or configurator:
+        raise InputError("`target` and `configurator` choose within a campaign, and this is a single search.")
+    validation = read_validation(found) if isinstance(found, Result) else found
+    if not isinstance(validation, Validation):
+        raise InputError(
+            "A portfolio needs every configuration measured on the same instances. Run `moaac validate` "
+            "on the folder first, or in Python pass what moaac.validate(...) returns."
+        )
+    candidates = validation.incumbents, validation.default
+    return Portfolios(validation.trials, *candidates, validation.objectives, "validation", k, **options)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import moocore
 import numpy as np
@@ -13,14 +12,12 @@ from threadpoolctl import threadpool_limits
 from moaac.analysis.attainment import Attainment, attainment, chosen_objectives
 from moaac.arrays import Floats, Ints, Mask
 from moaac.errors import MoaacError, match_name
+from moaac.gaussian_process import Embedding
+from moaac.results.result import Result
 from moaac.scenario import whole_number
-from moaac.search.gaussian_process import Embedding
 from moaac.search.objective_model import ObjectiveModel, Observations
 from moaac.store import StoredTrial
 from moaac.target import signs_of
-
-if TYPE_CHECKING:
-    from moaac.result import Result
 
 FEWEST_CONFIGS = 5
 DRAWS, _DRAWS_FOR_THREE, _MOST_DRAWS = 200, 30, 5_000
@@ -37,7 +34,8 @@ class TooFewTrialsError(MoaacError):
 class Posterior:
     """One model per objective, fitted to a search's trials. Values are means over the instances it ran."""
 
-    def __init__(self, result: "Result", trials: Sequence[StoredTrial]) -> None:
+    def __init__(self, result: Result) -> None:
+        trials = [trial for trial in result.stored_calls if trial.phase in ("search", "imported")]
         self._result, self._signs = result, signs_of(result.objectives)
         self._embed, rng = Embedding(result.space), np.random.default_rng(0)
         keys, costs = _arrays(
@@ -143,7 +141,7 @@ class Posterior:
         return rows[(nearest < len(tried)).all(axis=1)]
 
 
-def _arrays(trials: Sequence[StoredTrial], result: "Result") -> tuple[Ints, Floats]:
+def _arrays(trials: Sequence[StoredTrial], result: Result) -> tuple[Ints, Floats]:
     """Rows of configuration, instance and seed, and their costs: NaN where failed or not measured."""
     places = {each["name"]: at for at, each in enumerate(result.scenario["instances"])}
     missing = [None] * len(result.objectives)

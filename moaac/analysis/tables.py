@@ -9,12 +9,15 @@ from moaac.analysis import gains, rankings, tradeoff
 from moaac.analysis.estimates import estimates
 from moaac.analysis.evidence import CampaignEvidence, Evidence, SearchEvidence
 from moaac.analysis.failure_causes import failure_causes
+from moaac.analysis.front_progress import front_progress
 from moaac.analysis.importance import importance
+from moaac.analysis.posterior import Posterior
 from moaac.analysis.progress import progress
+from moaac.analysis.repeats import Repeats
+from moaac.campaign.loading import load
 from moaac.campaign.results import Campaign
 from moaac.errors import InputError
-from moaac.loading import load
-from moaac.result import Incumbent, Result
+from moaac.results.result import Incumbent, Result
 
 Source = Result | Campaign | str | os.PathLike[str]
 
@@ -59,6 +62,11 @@ class Analysis:
         return progress(self.evidence, self._estimates)
 
     @cached_property
+    def front_progress(self) -> pd.DataFrame:
+        """The hypervolume of the estimated front so far: its quartiles over searches."""
+        return front_progress(self.evidence, self._estimates)
+
+    @cached_property
     def importance(self) -> pd.DataFrame:
         """The share of an objective's variance that involves each parameter, and the model's `fit` as R²."""
         return importance(self.evidence, self._estimates)
@@ -71,6 +79,15 @@ class Analysis:
     @cached_property
     def _estimates(self) -> pd.DataFrame:
         return estimates(self.evidence)
+
+
+class SearchAnalysis(Analysis):
+    evidence: SearchEvidence
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """A model of the trials, which says how sure the front is."""
+        return Posterior(self.evidence.result)
 
 
 class CampaignAnalysis(Analysis):
@@ -108,6 +125,11 @@ class CampaignAnalysis(Analysis):
         """Every two entrants of a ranking against each other, the better ranked one first."""
         return rankings.rank_tests(self.evidence)
 
+    @cached_property
+    def repeats(self) -> Repeats:
+        """How much the searches of a fold differ, which says how sure a front is."""
+        return Repeats(self.evidence.campaign)
+
 
 def analyse(source: Source) -> Analysis:
     """The analysis of a search, a campaign, or the folder of either. It runs no trial."""
@@ -115,5 +137,5 @@ def analyse(source: Source) -> Analysis:
     if isinstance(found, Campaign):
         return CampaignAnalysis(CampaignEvidence(found))
     if isinstance(found, Result):
-        return Analysis(SearchEvidence(found))
+        return SearchAnalysis(SearchEvidence(found))
     raise InputError(f"Give a search's result, a campaign or the folder of either, not {source!r:.100}.")

@@ -7,7 +7,7 @@ import pandas as pd
 from moaac.analysis.evidence import Evidence, means_of
 from moaac.campaign.frames import objective_columns
 from moaac.campaign.results import DEFAULT, Campaign
-from moaac.result import Incumbent
+from moaac.results.result import Incumbent
 
 
 def fronts(evidence: Evidence) -> pd.DataFrame:

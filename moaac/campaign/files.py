@@ -6,8 +6,8 @@ from typing import Any
 
 from moaac.campaign.plan import TARGET_OPTIONS, campaign_options
 from moaac.errors import InputError, unknown
-from moaac.files.scenarios import scenario_arguments
-from moaac.files.text import located, read_document
+from moaac.scenario_file import scenario_arguments
+from moaac.text import located, read_document
 
 _AS_IN_SCENARIOS = ("objectives", "instances", "out", "workers", "scheduler", "progress")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from moaac.campaign.records import trial_rows
-from moaac.result import Incumbent
+from moaac.results.result import Incumbent
 from moaac.store import Phase, Store
 from moaac.target import Status
 

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from moaac.campaign import records
 from moaac.campaign.frames import as_incumbent, measured_frame, objective_columns, trial_frame
-from moaac.result import Result
+from moaac.results.result import Result
 from moaac.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from moaac.analysis.portfolios import Portfolios
 
 
 class Validation:
@@ -40,17 +38,6 @@ class Validation:
         """One row per incumbent, then the default's. A failure counts as the worst value seen."""
         return measured_frame(self._rows, [], self.objectives)
 
-    def portfolios(self, k: int, **options: Any) -> "Portfolios":
-        """Sets of at most `k` of these configurations, chosen on these instances and so not tested by them.
-
-        The options are `objective`, `cost`, `max_nodes` and `max_seconds`.
-        """
-        from moaac.analysis.portfolios import Portfolios
-
-        return Portfolios(
-            self.trials, self.incumbents, self.default, self.objectives, "validation", k, **options
-        )
-
     def __repr__(self) -> str:
         from moaac.campaign.summary import validation_text
 
@@ -62,5 +49,5 @@ def read_validation(result: Result) -> Validation | None:
     if result.folder is None:
         return None
     with Store(result.folder) as store:
-        note = records.read_note(store, records.VALIDATION)
+        note = store.read_note(records.VALIDATION)
         return Validation(result, store, note) if note else None

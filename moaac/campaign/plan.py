@@ -16,9 +16,9 @@ from moaac.campaign.records import LAST_FIT, Key
 from moaac.configurator_names import configurator_name
 from moaac.errors import InputError, match_name, unknown
 from moaac.files.features import read_features, without_gaps
-from moaac.files.text import located
 from moaac.scenario import MAX_TRIALS, Scenario, as_target, build_scenario, whole_number
 from moaac.search.session import DEFAULT_TRIALS
+from moaac.text import located
 
 MAX_FOLDS = 1_000
 MAX_SEARCHES = 1_000_000  # in all

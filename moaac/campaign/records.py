@@ -14,7 +14,7 @@ from moaac.space import Config
 from moaac.store import Store, config_text
 
 LAST_FIT = 0  # the fold that trains on all instances; the others count from 1
-PLAN, VALIDATION, ORIGIN = "campaign", "validation", "origin"  # a fold's note has its record's name
+PLAN, VALIDATION = "campaign", "validation"  # a fold's note has its record's name
 # A fold's note holds while these entries of the plan stay the same.
 _BASIS = ("configurators", "searches", "trials", "selection_seeds", "validation_seeds")
 _ROWS_AT_ONCE = 50_000
@@ -59,22 +59,8 @@ def basis_of(plan: Mapping[str, Any]) -> dict[str, Any]:
 
 def finished_folds(store: Store, plan: Mapping[str, Any]) -> dict[Key, dict[str, Any]]:
     """The note of each fold that has been selected and tested as the plan now asks."""
-    notes = {key: read_note(store, key.name) for key in fold_keys(plan)}
+    notes = {key: store.read_note(key.name) for key in fold_keys(plan)}
     return {key: note for key, note in notes.items() if note and note["basis"] == basis_of(plan)}
-
-
-def read_note(store: Store, name: str) -> Any:
-    with store.transaction() as db:
-        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
-            return None
-        found = db.execute("SELECT note FROM notes WHERE name = ?", [name]).fetchone()
-    return found and json.loads(found[0])
-
-
-def write_note(store: Store, name: str, note: Any) -> None:
-    with store.transaction() as db:
-        db.execute("CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, note TEXT NOT NULL)")
-        db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(note)])
 
 
 def endings(store: Store) -> dict[str, tuple[str, int]]:

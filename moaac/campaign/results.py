@@ -8,24 +8,20 @@ from typing import TYPE_CHECKING, Any, get_args
 import moocore
 import numpy as np
 
-from moaac.analysis.picking import TRADEOFF, match_rule, pick_position
 from moaac.campaign import records
 from moaac.campaign.frames import as_incumbent, measured_frame, objective_columns, trial_frame
 from moaac.campaign.records import LAST_FIT, Key, Tally
 from moaac.errors import InputError, MoaacError, match_name
 from moaac.pareto import front_of
 from moaac.preference.answers import Subject
-from moaac.result import Incumbent, Result
+from moaac.results.picking import TRADEOFF, match_rule, pick_position
+from moaac.results.result import Incumbent, Result
 from moaac.space import Space
 from moaac.store import Phase, Store
 from moaac.target import Direction, signs_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from moaac.analysis.attainment import Attainment
-    from moaac.analysis.portfolios import Portfolios
-    from moaac.analysis.repeats import Repeats
 
 DEFAULT = "default"  # stands in the column `configurator` for the target's default configuration
 _GROUP = ["target", "configurator", "fold"]
@@ -42,13 +38,13 @@ class Campaign:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         with Store(folder) as store:
-            self.plan: dict[str, Any] = records.read_note(store, records.PLAN)
-            self._notes = records.finished_folds(store, self.plan)
+            self.plan: dict[str, Any] = store.read_note(records.PLAN)
+            self.notes = records.finished_folds(store, self.plan)
         self.objectives: dict[str, Direction] = self.plan["objectives"]
         self.columns = objective_columns(self.objectives)
         self.targets: list[str] = list(self.plan["targets"])
         self.configurators: list[str] = self.plan["configurators"]
-        self.finished = len(self._notes) == len(records.fold_keys(self.plan))
+        self.finished = len(self.notes) == len(records.fold_keys(self.plan))
         self._spaces: dict[str, Space] = {}
 
     def scenario(self, target: str | None = None) -> Mapping[str, Any]:
@@ -70,6 +66,9 @@ class Campaign:
         if name is None and len(self.targets) > 1:
             raise InputError(f"The campaign has several targets. Name one of {', '.join(self.targets)}.")
         return match_name("target", name or self.targets[0], self.targets)
+
+    def configurator(self, name: str) -> str:
+        return match_name("configurator", name, self.configurators)
 
     @cached_property
     def folds(self) -> "pd.DataFrame":
@@ -94,7 +93,7 @@ class Campaign:
 
     def search(self, target: str, configurator: str, fold: int, search: int) -> Result:
         """One search, loaded without the rest."""
-        key = Key(self.target(target), self._configurator(configurator), fold, search)
+        key = Key(self.target(target), self.configurator(configurator), fold, search)
         with Store(self.folder) as store:
             return Result(store.read(key.name), self.space(target), self.folder)
 
@@ -115,7 +114,7 @@ class Campaign:
 
         phase = phase and match_name("phase", phase, get_args(Phase))
         target = target and self.target(target)
-        configurator = configurator and self._configurator(configurator)
+        configurator = configurator and self.configurator(configurator)
         keys = [
             key
             for each in records.fold_keys(self.plan)
@@ -209,7 +208,7 @@ class Campaign:
         self, target: str | None = None, configurator: str | None = None, fold: int = LAST_FIT
     ) -> list[Incumbent]:
         """A fold's selection with its training means; with no `configurator`, the front of them all."""
-        wanted = self.configurators if configurator is None else [self._configurator(configurator)]
+        wanted = self.configurators if configurator is None else [self.configurator(configurator)]
         rows = [
             row
             for row in self._rows([Key(self.target(target), None, fold)])
@@ -268,7 +267,7 @@ class Campaign:
         match_rule(rule, list(self.objectives))
         for name in [*(at_least or ()), *(at_most or ())]:
             match_name("objective", name, self.objectives)
-        for key, note in self._notes.items():
+        for key, note in self.notes.items():
             if key.target != target or key.fold == LAST_FIT or not self.front(target, configurator, key.fold):
                 continue
             choice = {"target": target, "configurator": configurator, "fold": key.fold}
@@ -281,71 +280,25 @@ class Campaign:
                 rows.append(own | note["test"][str(config_id)])
         return measured_frame(rows, ["target", "fold", "selected"], self.objectives)
 
-    def attainment(
-        self,
-        target: str | None = None,
-        configurator: str | None = None,
-        fold: int = LAST_FIT,
-        *,
-        objectives: Iterable[str] | None = None,
-        levels: Iterable[float] | None = None,
-        reference: Mapping[str, float] | None = None,
-    ) -> "Attainment":
-        """What a configurator's searches in one fold reach, on that fold's common training pairs."""
-        if configurator is None and len(self.configurators) > 1:
-            raise InputError(f"Name one of the configurators {', '.join(self.configurators)}.")
-        key = Key(self.target(target), self._configurator(configurator or self.configurators[0]), fold)
-        if key.configurator not in self._repeats.fronts.get((key.target, fold), ()):
-            raise MoaacError(f"Fold {fold!r} has no finished searches of {key.target} by {key.configurator}.")
-        return self._repeats.attainment(
-            key.target, str(key.configurator), fold, objectives, levels, reference
-        )
-
-    def deviations(self, objectives: Iterable[str] | None = None) -> "pd.DataFrame":
-        """The Vorob'ev deviation of the searches of each target, configurator and finished fold."""
-        return self._repeats.deviations(objectives)
-
-    @cached_property
-    def _repeats(self) -> "Repeats":
-        from moaac.analysis.repeats import Repeats
-
-        return Repeats(self.objectives, {key: note["candidates"] for key, note in self._notes.items()})
-
-    def portfolios(
-        self, k: int, *, target: str | None = None, configurator: str | None = None, **options: Any
-    ) -> "Portfolios":
-        """Sets of at most `k` of the last fit's `candidates`, from its selection trials and no test trial.
-
-        The other options are those of `Validation.portfolios`.
-        """
-        from moaac.analysis.portfolios import Portfolios
-
-        key, default = Key(self.target(target), None, LAST_FIT), self.default(target)
-        wanted = self.configurators if configurator is None else [self._configurator(configurator)]
-        if default is None:
-            raise MoaacError(f"Nothing is selected for {key.name}. Run the campaign to its end.")
-        # One that is dominated in the mean may still be the best on some instances.
-        rows = [row for row in self._rows([key]) if row["configurator"] in wanted]
-        candidates = [as_incumbent(row, self.objectives) for row in rows]
-        trials = self.trials("select", target=key.target, fold=LAST_FIT)
-        return Portfolios(trials, candidates, default, self.objectives, "training", k, **options)
+    def nominees(self, target: str | None = None, configurator: str | None = None) -> list[Incumbent]:
+        """The incumbents of all searches of the last fit, selected or not, with their training means."""
+        wanted = self.configurators if configurator is None else [self.configurator(configurator)]
+        rows = self._rows([Key(self.target(target), None, LAST_FIT)])
+        return [as_incumbent(row, self.objectives) for row in rows if row["configurator"] in wanted]
 
     def __repr__(self) -> str:
         from moaac.campaign.summary import campaign_text
 
         return campaign_text(self)
 
-    def _configurator(self, name: str) -> str:
-        return match_name("configurator", name, self.configurators)
-
     def _configuration(self, key: Key, config_id: int) -> dict[str, Any]:
-        config = self.space(key.target).restore(self._notes[key]["configs"][config_id])
+        config = self.space(key.target).restore(self.notes[key]["configs"][config_id])
         own = {"config_id": config_id, "is_default": config_id == 0, "config": config}
         return {"target": key.target, "fold": key.fold} | own
 
     def _rows(self, keys: Iterable[Key] | None = None) -> Iterator[dict[str, Any]]:
-        for key in self._notes if keys is None else keys:
-            for row in self._notes[key]["candidates"] if key in self._notes else ():
+        for key in self.notes if keys is None else keys:
+            for row in self.notes[key]["candidates"] if key in self.notes else ():
                 yield row | self._configuration(key, row["config_id"])
 
     def _chosen(self) -> Iterator[dict[str, Any]]:
@@ -354,4 +307,4 @@ class Campaign:
     def _tested(self) -> Iterator[dict[str, Any]]:
         for row in self._chosen():
             if row["fold"] != LAST_FIT:
-                yield row | self._notes[Key(row["target"], None, row["fold"])]["test"][str(row["config_id"])]
+                yield row | self.notes[Key(row["target"], None, row["fold"])]["test"][str(row["config_id"])]

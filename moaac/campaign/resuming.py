@@ -9,9 +9,9 @@ from moaac.campaign.plan import Plan
 from moaac.campaign.progress import Workload, size_of
 from moaac.campaign.records import LAST_FIT, Key, Tally
 from moaac.campaign.work import Part
+from moaac.differences import describe_differences
 from moaac.errors import StoreError
 from moaac.scenario import Scenario
-from moaac.search.differences import describe_differences
 from moaac.store import Store
 
 _GROWING = ("searches", "trials", "selection_seeds", "validation_seeds")
@@ -21,7 +21,7 @@ Parts = dict[tuple[Key, str], Part]  # by fold, and "training" or "test"
 
 def check_plan(plan: Plan, store: Store) -> None:
     """Refuse a plan that the stored trials do not belong to. Failures alone are not worth keeping."""
-    stored, new = records.read_note(store, records.PLAN), plan.note
+    stored, new = store.read_note(records.PLAN), plan.note
     if stored is None and store.names():
         raise StoreError(f"{store.folder} holds a single search. Choose another folder for the campaign.")
     if not records.has_success(store, ""):
@@ -40,7 +40,7 @@ def check_plan(plan: Plan, store: Store) -> None:
 def open_campaign(plan: Plan, store: Store) -> Parts:
     """Record the plan, and prepare the folds that are not finished."""
     check_plan(plan, store)
-    records.write_note(store, records.PLAN, plan.note)
+    store.write_note(records.PLAN, plan.note)
     for target in plan.scenarios:
         if not records.has_success(store, f"{target}/"):
             records.forget(store, f"{target}/")

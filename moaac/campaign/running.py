@@ -17,7 +17,7 @@ from moaac.campaign.tasks import Runner, pairs_of
 from moaac.campaign.work import Work
 from moaac.errors import TargetError
 from moaac.execution.interrupts import Interrupted, Interrupts
-from moaac.result import Result
+from moaac.results.result import Result
 from moaac.space import Config
 from moaac.store import Store
 
@@ -34,7 +34,7 @@ def run_plan(plan: Plan, store: Store, workers: int, scheduler: Any, progress: b
             course.run(workers, scheduler, interrupts, progress)
         except KeyboardInterrupt:
             raise Interrupted(Campaign(store.folder), interrupts.received or signal.SIGINT) from None
-    records.write_note(store, records.PLAN, plan.note | {"reference": Campaign(store.folder).reference})
+    store.write_note(records.PLAN, plan.note | {"reference": Campaign(store.folder).reference})
     return Campaign(store.folder)
 
 
@@ -84,7 +84,7 @@ class _Course:
 
             comparison = Comparison(self._store.read(fold.name).trials, "validate", chosen, test, pairs)
             note["test"] = {each: comparison.measured(each) for each in chosen}
-        records.write_note(self._store, fold.name, note | {"basis": records.basis_of(self._note)})
+        self._store.write_note(fold.name, note | {"basis": records.basis_of(self._note)})
         self._load.close(fold)
 
     def _searches(self, fold: Key) -> list[Task]:

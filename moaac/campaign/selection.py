@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from moaac.analysis.front import Measurements
 from moaac.campaign.tasks import Pairs
 from moaac.configurator_names import tunes_for
+from moaac.results.front import Measurements
 from moaac.scenario import Scenario
 from moaac.store import Phase, StoredTrial
 from moaac.target import signs_of

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from moaac.analysis.picking import TRADEOFF
+from moaac.results.picking import TRADEOFF
 
 if TYPE_CHECKING:
     from moaac.campaign.held_out import Validation

@@ -7,14 +7,7 @@ from typing import Any
 
 from moaac.campaign import records
 from moaac.campaign.held_out import Validation
-from moaac.campaign.origin import (
-    recall,
-    registered_target,
-    require_objects,
-    stored_command,
-    with_identity,
-    with_objects,
-)
+from moaac.campaign.loading import load
 from moaac.campaign.plan import DEFAULT_SEEDS, MAX_SEEDS
 from moaac.campaign.progress import trial_bar
 from moaac.campaign.scheduling import Task
@@ -25,10 +18,17 @@ from moaac.errors import InputError, MoaacError, TargetError
 from moaac.execution.executors import check_workers
 from moaac.execution.interrupts import Interrupted, Interrupts
 from moaac.files.functions import named_target
-from moaac.files.scenarios import read_scenario, read_test_instances
-from moaac.loading import load
-from moaac.result import Result
+from moaac.origin import (
+    recall,
+    registered_target,
+    require_objects,
+    stored_command,
+    with_identity,
+    with_objects,
+)
+from moaac.results.result import Result
 from moaac.scenario import Scenario, as_target, build_scenario, whole_number
+from moaac.scenario_file import read_scenario, read_test_instances
 from moaac.space import Config, Space
 from moaac.space.parameters import plain
 from moaac.space.sources import as_space
@@ -67,7 +67,7 @@ def validate(
         raise MoaacError("There is no incumbent to validate: no trial has succeeded.")
     given = {"target": target, "space": space, "instances": instances, "features": features}
     with Store(result.folder, write=True) as store:
-        if records.read_note(store, records.PLAN):
+        if store.read_note(records.PLAN):
             raise InputError("This search is part of a campaign, which validates each of its folds itself.")
         if result.folder is None:
             store.create("search", dict(result.scenario))
@@ -105,7 +105,7 @@ def validate(
             "pairs": comparison.pairs,
             "measured": rows,
         }
-        records.write_note(store, records.VALIDATION, note)
+        store.write_note(records.VALIDATION, note)
         return Validation(result, store, note)
 
 

@@ -13,7 +13,7 @@ from moaac.cli import options
 from moaac.errors import InputError
 
 if TYPE_CHECKING:
-    from moaac.preference.dialogue import Choice
+    from moaac.analysis.choosing import Choice
 
 
 def choose(
@@ -36,10 +36,10 @@ def choose(
 
     Every answer is saved at once. Run it again to go on.
     """
-    from moaac.loading import load
-    from moaac.preference import dialogue
+    from moaac.analysis import choosing
+    from moaac.campaign.loading import load
+    from moaac.cli.terminal import Terminal
     from moaac.preference.answers import stored_space
-    from moaac.preference.terminal import Terminal
 
     terminal = Terminal(sys.stderr if as_json else sys.stdout)
     given: dict[str, Any] = {"undo": int(undo), "restart": restart, "notify": terminal.notify}
@@ -48,13 +48,13 @@ def choose(
     if searched := space or stored_space(folder.expanduser()):
         if target:
             raise InputError("--target chooses within a campaign, and this is a search of a space.")
-        choice = dialogue.choose_in_space(searched, terminal.ask_configs, seed=seed or 0, out=folder, **given)
+        choice = choosing.choose_in_space(searched, terminal.ask_configs, seed=seed or 0, out=folder, **given)
     elif seed is not None:
         raise InputError("--seed goes with --space. The questions about incumbents are always the same.")
     else:
         found = load(folder)
         ask = partial(terminal.ask_incumbents, found.objectives)
-        choice = dialogue.choose(found, ask, target=target, **given)
+        choice = choosing.choose(found, ask, target=target, **given)
     print(_as_json(choice) if as_json else _as_text(choice, folder, target))
     if terminal.interrupted:
         raise Exit(130)
@@ -68,7 +68,7 @@ def _as_json(choice: "Choice") -> str:
 
 
 def _as_text(choice: "Choice", folder: Path, target: str | None) -> str:
-    from moaac.preference.terminal import table
+    from moaac.cli.terminal import table
 
     basis = {0: "With no answers", 1: "After 1 answer"}.get(choice.answers, f"After {choice.answers} answers")
     parameters = table(list(choice.config.items()))

@@ -45,7 +45,7 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 def configure_arguments(scenario: str, given: dict[str, Any]) -> dict[str, Any]:
     """What a scenario file or a target's name gives, overridden by the options that are not None."""
-    from moaac.files.scenarios import read_scenario, scenario_arguments
+    from moaac.scenario_file import read_scenario, scenario_arguments
 
     overrides = {key: value for key, value in given.items() if value is not None and key != "scenario"}
     options = assignments(overrides.pop("option", ()), "--option")

@@ -65,8 +65,8 @@ def run(
     from rich.console import Console
 
     from moaac.api import configure
-    from moaac.display import summary
     from moaac.execution.interrupts import Interrupted
+    from moaac.results.display import summary
 
     if "out" not in arguments:
         arguments["out"] = _new_folder(checked_scenario(arguments).target.name)
@@ -94,7 +94,7 @@ def checked_scenario(arguments: dict[str, Any]) -> "Scenario":
 
 def _remember(scenario: str, out: Path) -> None:
     """Note where the target came from, for `moaac validate`."""
-    from moaac.campaign.origin import remember
+    from moaac.origin import remember
     from moaac.store import Store
 
     with Store(out, write=True) as store:

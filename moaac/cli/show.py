@@ -10,7 +10,7 @@ from moaac.cli.options import AsJson
 from moaac.errors import InputError
 
 if TYPE_CHECKING:
-    from moaac.result import Result
+    from moaac.results.result import Result
 
 
 def show(
@@ -24,9 +24,9 @@ def show(
     """Print a search's incumbents, even while it is running."""
     from rich.console import Console
 
-    from moaac.display import summary
-    from moaac.loading import load
-    from moaac.result import Result
+    from moaac.campaign.loading import load
+    from moaac.results.display import summary
+    from moaac.results.result import Result
 
     result = load(folder, search)
     if not isinstance(result, Result):

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from moaac.cli import options
 from moaac.errors import InputError
+from moaac.registry import find_target
 
 
 def solve(
@@ -20,10 +21,14 @@ def solve(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter's value. Can be repeated.")
     ] = None,
+    tuned: Annotated[
+        str | None,
+        Option("--config", metavar="NAME", help="Start from tuned, tuned:hv or tuned:sp, not the default."),
+    ] = None,
     evaluations: options.Evaluations = None,
     seed: Annotated[int, Option(metavar="N", help="The run's seed.")] = 1,
     objectives: Annotated[
-        list[str] | None, Option(metavar="NAMES", help="What to measure. [default: hv,sp]")
+        list[str] | None, Option(metavar="NAMES", help="What to measure. [default: the optimiser's own]")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the points to this new CSV file.")] = None,
     as_json: options.AsJson = False,
@@ -33,6 +38,11 @@ def solve(
     if out is not None and out.exists():
         raise InputError(f"{out} exists. Remove it, or choose another name.")
     targets = import_module("moaac.targets")  # the configurator itself never depends on that package
+    if tuned is not None:
+        optimiser = find_target(target)
+        assert optimiser.space
+        given = {optimiser.space[name].name: value for name, value in config.items()}
+        config = optimiser.space.complete(targets.tuned_config(optimiser.name, tuned) | given) | given
     budget = {} if evaluations is None else {"evaluations": evaluations}
     run = targets.solve(target, instance, config, seed=seed, **budget)
     scores = targets.score(run, options.names(objectives or ()) or run.optimiser.default_objectives)
@@ -52,7 +62,7 @@ def solve(
         return
     print(
         f"{run.optimiser.name} on {run.problem.name}: "
-        f"{len(run.F)} non-dominated points after {run.evaluations} evaluations."
+        f"{len(run.F)} non-dominated point{'s' * (len(run.F) != 1)} after {run.evaluations} evaluations."
     )
     for name, value in scores.items():
         print(f"{name} = {value:.6g}")

@@ -13,7 +13,7 @@ from moaac.decoupled.session import CostedScenario, DecoupledSession
 from moaac.errors import InputError, match_name, unknown
 from moaac.execution.executors import check_workers
 from moaac.execution.loop import run_search
-from moaac.result import Result
+from moaac.results.result import Result
 from moaac.scenario import MAX_TRIALS, build_scenario
 from moaac.store import Store
 

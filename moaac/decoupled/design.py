@@ -9,7 +9,7 @@ from moaac.decoupled import allocation
 from moaac.decoupled.allocation import Doubt, affordable
 from moaac.decoupled.hypercubes import augmenting, maximin
 from moaac.decoupled.ledger import Ledger, Place
-from moaac.search.gaussian_process import Embedding
+from moaac.gaussian_process import Embedding
 from moaac.search.objective_model import ObjectiveModel, Observations
 
 DESIGNS = ("cost-aware", "coupled", "naive", "printed")

@@ -32,8 +32,7 @@ class Functions(Target):
             if outcome.values is None:
                 return outcome
             values += outcome.values
-        # The loop expects a value for every objective, even where the session has asked for one.
-        return replace(outcome, values=values * len(self._targets) if len(values) == 1 else values)
+        return replace(outcome, values=values)
 
     def describe_call(self, call: Call) -> str:
         return ", ".join(self._targets[name].describe_call(call) for name in call.objectives)

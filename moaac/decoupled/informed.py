@@ -7,7 +7,7 @@ import numpy as np
 
 from moaac.arrays import Floats
 from moaac.decoupled.ledger import Ledger, Place
-from moaac.search.gaussian_process import Kernel
+from moaac.gaussian_process import Kernel
 from moaac.search.mosmac.effects import Effects, Layout
 from moaac.search.mosmac.model import Model
 from moaac.search.mosmac.pairs import PairChooser

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.decoupled.calls import LEAST_SECONDS
+from moaac.results.calls import LEAST_SECONDS
 from moaac.search.history import History, Pair
 from moaac.search.objective_model import Observations
 

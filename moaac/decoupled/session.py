@@ -8,10 +8,10 @@ from typing import Any, cast
 import numpy as np
 
 from moaac.decoupled.allocation import affordable
-from moaac.decoupled.calls import failure_prefix, measured_by
 from moaac.decoupled.design import Design
 from moaac.decoupled.ledger import Ledger
 from moaac.decoupled.planner import Planner
+from moaac.results.calls import failure_prefix, measured_by
 from moaac.scenario import Scenario
 from moaac.search.history import History, Pair
 from moaac.search.session import Session, Trial, call_for

@@ -11,12 +11,12 @@ from typing import Any
 
 from rich.console import Console
 
-from moaac.display import progress_bar, summary
 from moaac.execution.command import Command
 from moaac.execution.executors import check_workers, open_executor
 from moaac.execution.interrupts import Interrupted, Interrupts
 from moaac.execution.jobs import Executor
 from moaac.execution.trials import Trials, as_outcome
+from moaac.results.display import progress_bar, summary
 from moaac.search.session import Session, Trial
 
 # In repeatable mode, this many trials per worker are under way, so that a slow one stalls no others.

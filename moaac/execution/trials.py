@@ -40,7 +40,7 @@ class Trials:
         started = time.perf_counter()
         try:
             returned = self.target.run(call)
-            return outcome_of(returned, self.objectives, time.perf_counter() - started)
+            return outcome_of(returned, call.objectives, time.perf_counter() - started)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

@@ -9,7 +9,7 @@ from typing import Any
 
 from moaac.errors import InputError, match_name, unknown
 from moaac.files.instance_lists import read_instance_list
-from moaac.files.text import MAX_DOCUMENT_MEGABYTES, located, numbered_lines, read_text
+from moaac.text import MAX_DOCUMENT_MEGABYTES, located, numbered_lines, read_text
 
 _KEYS = {
     "algo": ("algo_exec", "ta"),

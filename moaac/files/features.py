@@ -10,8 +10,8 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.errors import InputError
 from moaac.files.tables import Row, csv_rows, frame_rows, number_in
-from moaac.files.text import located
 from moaac.target import Instance
+from moaac.text import located
 
 MAX_FEATURES = 10_000
 _NOT_COMPUTED = -512.0  # AClib's convention

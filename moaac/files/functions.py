@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from moaac.errors import InputError, unknown
-from moaac.files.text import missing_file, place
 from moaac.registry import target_names
+from moaac.text import missing_file, place
 
 
 def named_target(written: str, folder: Path) -> Any:

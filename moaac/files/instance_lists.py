@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moaac.errors import InputError
-from moaac.files.text import numbered_lines, place, read_text
 from moaac.target import Instance
+from moaac.text import numbered_lines, place, read_text
 
 _FIELD = re.compile(r'"([^"]*)"|([^\s,;]+)')
 _COMMENT = re.compile(r"\s#")

@@ -12,9 +12,9 @@ from typing import Any
 from moaac.errors import InputError
 from moaac.files.instance_lists import read_instance_list
 from moaac.files.naming import data_name, fingerprint, own_name
-from moaac.files.text import missing_file
 from moaac.registry import find_instance, find_set
 from moaac.target import Instance
+from moaac.text import missing_file
 
 MAX_INSTANCES = 1_000_000
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from moaac.files.text import MAX_NESTING
+from moaac.text import MAX_NESTING
 
 _LONGEST_NAME = 60
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from moaac.errors import InputError, match_name, unknown
 from moaac.files.tables import Row, csv_rows, frame_rows, is_missing, number_in
-from moaac.files.text import located, missing_file, read_document
-from moaac.result import Incumbent, Result, load
+from moaac.results.result import Incumbent, Result, load
 from moaac.space import Categorical, Config, Integer, Ordinal, Space
 from moaac.space.parameters import label
 from moaac.store import FILE_NAME
 from moaac.target import Direction, Instance, Outcome, outcome_of
+from moaac.text import located, missing_file, read_document
 
 _BOOKKEEPING = (
     "",
@@ -132,7 +132,7 @@ class _Starts:
             if (at := self._positions.get(each["name"])) is not None
             and self._instances[at].details.get("content") in (None, each["details"].get("content"))
         }
-        trials = [trial for trial in result._stored.trials if trial.phase in ("search", "imported")]
+        trials = [trial for trial in result.stored.trials if trial.phase in ("search", "imported")]
         before = len(self.trials)
         for trial in trials:
             if (config := configs[trial.config_id]) is not None and trial.instance in positions:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from moaac.errors import InputError
-from moaac.files.text import PathLike, numbered_lines, place, read_text
+from moaac.text import PathLike, numbered_lines, place, read_text
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
 

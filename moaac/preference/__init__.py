@@ -1,1 +1,1 @@
-"""Choosing by preference: among incumbents, or in a space whose only judge is a person."""
+"""Learning a preference from a person's answers: among incumbents, or in a whole space."""

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from moaac import store
+from moaac.differences import describe_differences
 from moaac.errors import StoreError
-from moaac.search.differences import describe_differences
 from moaac.space import Space
 from moaac.space.parameters import plain
 

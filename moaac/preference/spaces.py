@@ -8,9 +8,9 @@ import numpy as np
 
 from moaac import ranking
 from moaac.arrays import Floats
+from moaac.gaussian_process import Embedding
 from moaac.preference.answers import Answer
 from moaac.preference.committee import MEMBERS, Pairs, best_question, utilities, verdict
-from moaac.search.gaussian_process import Embedding
 from moaac.space import Config, Space
 
 _RANDOM = 60  # candidates from anywhere

@@ -9,7 +9,7 @@ import pandas as pd
 from moaac.analysis.evidence import CampaignEvidence, Evidence, Pick, SearchEvidence
 from moaac.analysis.tables import Analysis
 from moaac.report.wording import counted, directed, setting, text
-from moaac.result import Incumbent
+from moaac.results.result import Incumbent
 from moaac.space import Config
 
 _VERDICTS = {

@@ -7,9 +7,9 @@ import numpy as np
 from moaac.analysis.evidence import Pick
 from moaac.analysis.tables import Analysis
 from moaac.arrays import Floats
-from moaac.campaign.origin import registered_target
 from moaac.campaign.records import LAST_FIT
 from moaac.errors import MoaacError
+from moaac.origin import registered_target
 from moaac.report.answer import rows_of
 from moaac.report.content import GREY, PALE, Axis, Figure, Panel, Series, colours_of
 from moaac.report.wording import counted

@@ -8,7 +8,7 @@ from moaac.analysis.evidence import Evidence, means_of
 from moaac.analysis.tables import Analysis
 from moaac.report.content import GREY, INK, Axis, Figure, Panel, Series, Symbol, colours_of
 from moaac.report.wording import changes, directed, label, text
-from moaac.result import Incumbent
+from moaac.results.result import Incumbent
 
 MOST_PAIRED = 4  # objectives
 _MOST_HOVERED = 15  # parameters

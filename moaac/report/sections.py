@@ -6,7 +6,6 @@ from dataclasses import replace
 import pandas as pd
 
 from moaac.analysis.evidence import CampaignEvidence, Evidence, Pick, SearchEvidence
-from moaac.analysis.front_progress import front_progress
 from moaac.analysis.progress import FEWEST_TRIALS
 from moaac.analysis.tables import Analysis, CampaignAnalysis
 from moaac.campaign.records import LAST_FIT
@@ -67,7 +66,7 @@ def _sections(analysis: Analysis, examples: str) -> Iterator[Section]:
     if isinstance(analysis, CampaignAnalysis):
         yield from _comparisons(analysis)
     yield _per_instance(analysis)
-    volumes = front_progress(analysis)
+    volumes = analysis.front_progress
     yield Section(
         "Progress",
         "Configurations ran on different instances, so their means are estimated, in hindsight, with each "

@@ -8,7 +8,8 @@ import pandas as pd
 
 from moaac.analysis.attainment import LEVELS, Attainment
 from moaac.analysis.evidence import CampaignEvidence, Evidence, SearchEvidence
-from moaac.analysis.posterior import DRAWS, TooFewTrialsError
+from moaac.analysis.posterior import DRAWS, Posterior, TooFewTrialsError
+from moaac.analysis.repeats import Repeats
 from moaac.arrays import Floats
 from moaac.campaign.records import LAST_FIT
 from moaac.report.content import COLOURS, INK, Axis, Figure, Panel, Section, Series, Table, colours_of
@@ -36,7 +37,7 @@ def uncertainty_section(evidence: Evidence) -> Section:
 
 
 def _from_the_model(evidence: SearchEvidence) -> Section:
-    posterior, panels = evidence.result.posterior, []
+    posterior, panels = Posterior(evidence.result), []
     found: dict[tuple[tuple[str, ...], str], Attainment] = {}
     for view in _views(evidence):
         tried = found[view, "tried"] = posterior.attainment("tried", objectives=view)
@@ -78,13 +79,13 @@ def _from_the_model(evidence: SearchEvidence) -> Section:
 
 
 def _across_searches(evidence: CampaignEvidence) -> Section:
-    campaign, colours = evidence.campaign, colours_of(evidence.configurators)
+    repeats, colours = Repeats(evidence.campaign), colours_of(evidence.configurators)
     tables, panels = [], []
     for view in _views(evidence):
-        table = campaign.deviations(view)
+        table = repeats.deviations(view)
         last = table[table["fold"] == LAST_FIT]
         entries = [
-            (target, name, campaign.attainment(target, name, objectives=view))
+            (target, name, repeats.attainment(target, name, objectives=view))
             for target, name in zip(last["target"], last["configurator"], strict=True)
         ]
         tables.append(table.assign(objectives=", ".join(view)) if len(evidence.objectives) > 2 else table)

@@ -3,9 +3,9 @@
 from typing import Protocol
 
 from moaac.configurator_names import tunes_for
+from moaac.configurator_settings import read_settings
 from moaac.registry import entries
 from moaac.search.history import History, Pair
-from moaac.search.noisy.settings import read_settings
 
 
 class Configurator(Protocol):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from moaac.analysis.failures import Failures
 from moaac.arrays import Floats, Ints
+from moaac.results.failures import Failures
 from moaac.space import Config
 from moaac.target import Instance, signs_of
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from moaac.arrays import Floats, Ints
-from moaac.search.gaussian_process import Embedding, Kernel, Process, plausible_nuggets
+from moaac.gaussian_process import Embedding, Kernel, Process, plausible_nuggets
 from moaac.search.mosmac.effects import Effects, Layout
 
 _NUGGETS = 4

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from moaac.differences import describe_differences
 from moaac.errors import InputError, StoreError, TargetError
-from moaac.result import Result
+from moaac.results.result import Result
 from moaac.scenario import MAX_TRIALS, Scenario
 from moaac.search.configurators import make_configurator
-from moaac.search.differences import describe_differences
 from moaac.search.history import History, Pair, trial_seed
 from moaac.space import Config
 from moaac.store import Stop, Store, StoredSearch, StoredTrial

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from moaac.errors import InputError, unknown
-from moaac.files.text import located
 from moaac.space.comparisons import one_of, with_parameter, with_value
 from moaac.space.draft import Draft
 from moaac.space.expressions import Expression, joined
 from moaac.space.parameters import MAX_CHOICES, Categorical, Integer, Ordinal, Parameter, Real
 from moaac.space.space import Space, as_tuples
+from moaac.text import located
 
 _SECTIONS = ("hyperparameters", "conditions", "forbiddens")
 _NOTES = ("name", "meta", "python_module_version", "format_version", "json_format_version")

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from moaac.errors import InputError, unknown
-from moaac.files.text import place
 from moaac.space.expressions import Expression, joined
 from moaac.space.layout import MAX_PARAMETERS, Layout
 from moaac.space.parameters import Parameter
 from moaac.space.sampling import allowed_near_default, independent_groups
 from moaac.space.space import ForbiddenError, Space
+from moaac.text import place
 
 MAX_CLAUSES = 50_000
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from moaac.errors import InputError, unknown
-from moaac.files.text import check_size, located
 from moaac.space.draft import Draft
 from moaac.space.parameters import KINDS
 from moaac.space.parser import parse_clause
 from moaac.space.space import Space
+from moaac.text import check_size, located
 
 _SETTINGS = {"real": ("log", "digits"), "integer": ("log",), "categorical": (), "ordinal": ()}
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from moaac.errors import InputError, unknown
-from moaac.files.text import located, numbered_lines
 from moaac.space.comparisons import inactive
 from moaac.space.draft import Draft
 from moaac.space.expressions import FOLDS, INFIX, UNARY, Apply, Expression, Name, Number, names_in
@@ -18,6 +17,7 @@ from moaac.space.layout import parents_first
 from moaac.space.parameters import Categorical, Integer, Ordinal, Parameter, Real
 from moaac.space.parser import QUOTED, parse_clause, split_values, unquoted
 from moaac.space.space import Space
+from moaac.text import located, numbered_lines
 
 DEFAULT_DIGITS = 4
 

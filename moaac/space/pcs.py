@@ -3,13 +3,13 @@
 import re
 
 from moaac.errors import InputError, unknown
-from moaac.files.text import located, numbered_lines
 from moaac.space.comparisons import one_of
 from moaac.space.draft import Draft
 from moaac.space.expressions import Expression, joined
 from moaac.space.parameters import KINDS, Categorical, Integer, Ordinal, Parameter, Real
 from moaac.space.parser import parse_clause, split_values
 from moaac.space.space import Space
+from moaac.text import located, numbered_lines
 
 _NAME = r"[^\s\[\]{}|,]++"
 _DECLARATION = re.compile(

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from moaac.errors import InputError
-from moaac.files.text import MAX_DOCUMENT_MEGABYTES, read_document, read_text
 from moaac.space.configspace import read_configspace
 from moaac.space.inline import read_inline
 from moaac.space.irace import is_irace, read_irace
 from moaac.space.pcs import read_pcs
 from moaac.space.space import Space
+from moaac.text import MAX_DOCUMENT_MEGABYTES, read_document, read_text
 
 
 def as_space(source: Any) -> Space:

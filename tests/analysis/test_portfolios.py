@@ -69,7 +69,7 @@ def test_the_page_runs(capsys):
 
 @pytest.mark.parametrize("options", [{}, {"cost": "work"}])
 def test_a_search_gives_the_front_of_its_validation_trials(result, options):
-    found, trials = result.portfolios(3, **options), moaac.load(result.folder).trials
+    found, trials = moaac.portfolios(result, 3, **options), moaac.load(result.folder).trials
     cost = options.get("cost", "seconds")
     np.testing.assert_allclose(figures(found), enumerated(trials[trials.phase == "validate"], 3, cost))
     assert found.objectives == {"fit": "max", f"total_{cost}": "min"} and found.gap == 0
@@ -84,7 +84,7 @@ def test_a_search_gives_the_front_of_its_validation_trials(result, options):
 
 
 def test_a_campaign_chooses_on_its_last_fit_whatever_the_folds_say(campaign, tmp_path):
-    found = campaign.portfolios(3, cost="work")
+    found = moaac.portfolios(campaign, 3, cost="work")
     np.testing.assert_allclose(figures(found), enumerated(campaign.trials("select", fold=0), 3, "work"))
     assert "6 training instances" in found.note
 
@@ -93,14 +93,14 @@ def test_a_campaign_chooses_on_its_last_fit_whatever_the_folds_say(campaign, tmp
         folds = "SELECT id FROM searches WHERE name LIKE '%/fold%'"
         assert db.execute(f"UPDATE trials SET objectives = '[9, 0, 0]' WHERE search IN ({folds})").rowcount
         assert db.execute("DELETE FROM notes WHERE name LIKE '%/fold%'").rowcount
-    assert moaac.load(tmp_path / "copy").portfolios(3, cost="work").front == found.front
+    assert moaac.portfolios(moaac.load(tmp_path / "copy"), 3, cost="work").front == found.front
     exported = json.loads(moaac.export(campaign, portfolio=3, cost="work"))
     assert exported["performance"] == found.pick().performance and exported["note"] == found.note
 
 
 def test_a_portfolio_is_measured_on_other_instances_without_choosing_again():
     result = search()
-    found = moaac.validate(result, PLACES, target=near, seeds=1).portfolios(2, cost="work")
+    found = moaac.portfolios(moaac.validate(result, PLACES, target=near, seeds=1), 2, cost="work")
     unseen = moaac.validate(result, UNSEEN, target=near, seeds=1)
     tested = found.measure(found.pick(), unseen)
     ids = [each.config_id for each in found.pick().members]
@@ -117,7 +117,7 @@ def test_members_cover_for_each_other_s_failures():
             raise RuntimeError
         return near(config, instance, seed)
 
-    found = moaac.validate(search(brittle), [*UNSEEN, 7], target=brittle, seeds=1).portfolios(3)
+    found = moaac.portfolios(moaac.validate(search(brittle), [*UNSEEN, 7], target=brittle, seeds=1), 3)
     assert set(found.pick().serves) == set(map(str, UNSEEN))
     assert None in found.front[0].serves.values() and set(found.default.serves.values()) == {None}
     assert sum(each is None for each in found.pick().serves.values()) < list(
@@ -131,7 +131,7 @@ def test_without_instances_one_member_is_enough():
         return {"seconds": config["effort"]}
 
     result = search(alone, objectives={"seconds": "min"}, instances=None, trials=30)
-    (only,) = moaac.validate(result, target=alone).portfolios(2).front
+    (only,) = moaac.portfolios(moaac.validate(result, target=alone), 2).front
     assert only.performance == {"seconds": 1, "total_seconds": 1} and list(only.serves) == [None]
 
 
@@ -139,13 +139,13 @@ def test_without_instances_one_member_is_enough():
 def test_a_document_starts_another_search(result, tmp_path, ending):
     file = tmp_path / f"portfolio.{ending}"
     assert main(["export", str(result.folder), "--portfolio", "3", "--out", str(file)]) == 0
-    members, tried = result.portfolios(3).pick().members, search(start=file, trials=60).configs
+    members, tried = moaac.portfolios(result, 3).pick().members, search(start=file, trials=60).configs
     assert len(members) == 3 and all(each.config in tried for each in members)
     assert "no estimate for unseen" in " ".join(file.read_text().split())
 
 
 def test_the_other_formats_hold_the_same_members(result, tmp_path):
-    best = result.portfolios(2, cost="work").pick(at_most={"total_work": 5})
+    best = moaac.portfolios(result, 2, cost="work").pick(at_most={"total_work": 5})
     options = {"portfolio": 2, "cost": "work", "at_most": {"total_work": 5}}
     moaac.export(result, out=tmp_path / "chosen.py", **options)
     module = runpy.run_path(str(tmp_path / "chosen.py"))
@@ -162,12 +162,12 @@ def test_the_pick_names_the_objective_or_the_trade_off(result):
         "total_seconds",
     ]
     exported = json.loads(moaac.export(result, "tradeoff", portfolio=3, cost="work"))
-    assert exported["performance"] == result.portfolios(3, cost="work").pick("tradeoff").performance
+    assert exported["performance"] == moaac.portfolios(result, 3, cost="work").pick("tradeoff").performance
 
 
 def test_an_early_stop_is_stated(result, caplog):
-    found = result.portfolios(3, max_nodes=0)
-    assert found.gap > 0 and found.bound >= result.portfolios(3).bound and "At most" in repr(found)
+    found = moaac.portfolios(result, 3, max_nodes=0)
+    assert found.gap > 0 and found.bound >= moaac.portfolios(result, 3).bound and "At most" in repr(found)
     assert json.loads(moaac.export(result, portfolio=3, max_nodes=0))["search"]["gap"] == found.gap
     moaac.export(result, format="args", portfolio=3, max_nodes=0)
     assert "stopped early" in caplog.text
@@ -193,6 +193,6 @@ def test_bad_options_are_refused(result, capsys, arguments, message):
 def test_a_portfolio_needs_validated_trials_and_costs_that_add_up():
     result = search(objectives={"far": "min", "fit": "min"}, trials=30)
     with pytest.raises(moaac.InputError, match="moaac validate"):
-        result.portfolios(2)
+        moaac.portfolios(result, 2)
     with pytest.raises(moaac.InputError, match="cannot be negative"):
-        moaac.validate(result, UNSEEN, target=near).portfolios(2, cost="fit")
+        moaac.portfolios(moaac.validate(result, UNSEEN, target=near), 2, cost="fit")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import moaac
 from moaac.pareto import best_subset, front_of
-from moaac.result import Result
+from moaac.results.result import Result
 from moaac.space import Integer, Space
 from moaac.store import StoredSearch, StoredTrial
 

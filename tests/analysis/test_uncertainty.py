@@ -9,7 +9,6 @@ from known_answers import SMOOTH_SPACE, VALUES, campaign, search, solver
 
 import moaac
 from moaac.analysis.attainment import attainment
-from moaac.analysis.front_progress import front_progress
 from moaac.report.sections import sections
 
 TWO = {"a": "min", "b": "max"}
@@ -70,15 +69,20 @@ def test_against_counting_the_cells_of_a_grid(width, count, seed):
 
 def test_the_posterior_covers_the_true_means_and_narrows_with_trials():
     few, many = (smooth(instances=[0, 1, 2], trials=trials) for trials in (40, 400))
-    table = many.posterior.incumbents
+    table = moaac.analyse(many).posterior.incumbents
     true = np.concatenate([2 * truth(each.config) + 10 for each in many.incumbents])
     assert ((table["low"] < true) & (true < table["high"])).mean() > 0.7
     assert np.abs(table["estimate"] - true).max() < 0.1 and table["on_front"].between(0, 1).all()
-    wide, narrow = (each.posterior.attainment(reference={"a": 13, "b": 9}) for each in (few, many))
+    wide, narrow = (
+        moaac.analyse(each).posterior.attainment(reference={"a": 13, "b": 9}) for each in (few, many)
+    )
     assert narrow.deviation < wide.deviation / 2
     # The true front is a = 2 x + 10, b = 2 sqrt(x) + 10.
     assert narrow.hypervolume == pytest.approx(3 + 4 * 2 / 3 + 2, rel=0.04)
-    assert many.posterior.attainment("tried", reference=narrow.reference).hypervolume < narrow.hypervolume
+    assert (
+        moaac.analyse(many).posterior.attainment("tried", reference=narrow.reference).hypervolume
+        < narrow.hypervolume
+    )
 
 
 def test_skewed_costs_come_back_in_their_own_units():
@@ -89,35 +93,36 @@ def test_skewed_costs_come_back_in_their_own_units():
 
     result = smooth(seconds, objectives={"t": "min"}, instances=[0, 1, 2], trials=150)
     true = 37 * np.exp(5 * result.pick().config["x"])
-    assert result.posterior.incumbents["estimate"].item() == pytest.approx(true, rel=0.1)
-    band = result.posterior.attainment().surfaces
+    assert moaac.analyse(result).posterior.incumbents["estimate"].item() == pytest.approx(true, rel=0.1)
+    band = moaac.analyse(result).posterior.attainment().surfaces
     assert 37 / 2 < band[0.05]["t"].item() < 37 < band[0.95]["t"].item() < 37 * 2
 
 
 def test_what_is_measured_exactly_is_not_in_doubt():
     result = search()
     for among in ("tried", "space"):
-        found = result.posterior.attainment(among)
+        found = moaac.analyse(result).posterior.attainment(among)
         assert found.deviation == pytest.approx(0, abs=1e-9)
         assert found.expectation.values.tolist() == [[9, 49.5], [18, 72], [40.5, 81]]
-    assert (result.posterior.incumbents["on_front"] == 1).all()
+    assert (moaac.analyse(result).posterior.incumbents["on_front"] == 1).all()
 
 
 def test_where_trials_fail_no_front_is_promised():
     def cliff(config, instance, seed):
         return {"a": config["x"] / (config["x"] > 0.5), "b": config["y"]}
 
-    surfaces = smooth(cliff, trials=400, deterministic=True).posterior.attainment().surfaces
+    surfaces = moaac.analyse(smooth(cliff, trials=400, deterministic=True)).posterior.attainment().surfaces
     assert 0.35 < surfaces[0.5]["a"].min() < 0.52
 
 
 def test_many_objectives_are_taken_up_to_three_at_a_time():
     names = {f"f{at}": "min" for at in range(4)}
-    posterior = smooth(
+    result = smooth(
         lambda config, *_: {name: (config["x"] - at / 4) ** 2 for at, name in enumerate(names)},
         objectives=names,
         trials=40,
-    ).posterior
+    )
+    posterior = moaac.analyse(result).posterior
     assert list(posterior.attainment(objectives=["f3", "f0", "f1"], draws=8).expectation) == [
         "f3",
         "f0",
@@ -133,7 +138,7 @@ def test_many_objectives_are_taken_up_to_three_at_a_time():
         with pytest.raises(moaac.InputError, match=cause):
             posterior.attainment(**options)
     with pytest.raises(moaac.MoaacError, match="5 configurations"):
-        _ = smooth(instances=[0], trials=6).posterior
+        _ = moaac.analyse(smooth(instances=[0], trials=6)).posterior
 
 
 def test_a_campaigns_searches_are_compared_within_a_fold(tmp_path):
@@ -147,21 +152,21 @@ def test_a_campaigns_searches_are_compared_within_a_fold(tmp_path):
             scale * np.array([VALUES[each["kind"]] for each in own["config"]])
             for _, own in rows.groupby("searches")
         ]
-        ours = found.attainment(fold=fold)
+        ours = moaac.analyse(found).repeats.attainment(fold=fold)
         expected = attainment(fronts, found.objectives, reference=ours.reference)
         assert ours.fronts == 4 and ours.expectation.equals(expected.expectation)
-        assert found.deviations().query("fold == @fold")["deviation"].item() == pytest.approx(
-            expected.deviation
-        )
-    assert found.deviations()["deviation"].max() > 0
+        assert moaac.analyse(found).repeats.deviations().query("fold == @fold")[
+            "deviation"
+        ].item() == pytest.approx(expected.deviation)
+    assert moaac.analyse(found).repeats.deviations()["deviation"].max() > 0
     assert [each.mark for each in figure_of(found, "attainment").panels[0].series] == ["band", "line"]
     with pytest.raises(moaac.MoaacError, match="Fold 7"):
-        found.attainment(fold=7)
+        moaac.analyse(found).repeats.attainment(fold=7)
 
 
 def test_the_drawn_staircase_encloses_the_expectations_hypervolume():
     result = smooth(instances=[0], trials=60)
-    found = result.posterior.attainment("tried")
+    found = moaac.analyse(result).posterior.attainment("tried")
     line = figure_of(result, "attainment").panels[0].series[1]
     volume = moocore.hypervolume(
         np.array(found.expectation), ref=list(found.reference.values()), maximise=[False, True]
@@ -180,7 +185,7 @@ def test_hypervolume_over_trials():
         moocore.hypervolume(costs[:count], ref=1.2 * worst - 0.2 * front.min(axis=0))
         for count in range(1, 31)
     ]
-    curve = front_progress(moaac.analyse(result))
+    curve = moaac.analyse(result).front_progress
     np.testing.assert_allclose(curve["hypervolume"], np.divide(volumes, volumes[-1]))
     np.testing.assert_array_equal(
         figure_of(result, "front-progress").panels[0].series[0].y, curve["hypervolume"]

@@ -10,7 +10,7 @@ import pytest
 
 import moaac
 from moaac.cli import COMMANDS, main
-from moaac.files.scenarios import OPTIONS
+from moaac.scenario_file import OPTIONS
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from experiments.decoupled import equal_costs, searches, unequal_costs
 from experiments.decoupled.testbed import LENGTHSCALES, NO_POINTS, posterior, sobol
 from moaac.decoupled.allocation import Doubt, cost_aware, coupled, printed
 from moaac.decoupled.hypercubes import augmenting, maximin
-from moaac.search.gaussian_process import Embedding, Kernel, Noise, Process
+from moaac.gaussian_process import Embedding, Kernel, Noise, Process
 from moaac.search.objective_model import simulate
 from moaac.space import Real, Space
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import moaac
-from moaac.files.scenarios import read_scenario, read_test_instances
+from moaac.scenario_file import read_scenario, read_test_instances
 
 FUNCTION = """
 def run(config, instance, seed):

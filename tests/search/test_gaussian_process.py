@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from moaac.search.gaussian_process import Embedding, Kernel, Noise, Process, fit_kernel
+from moaac.gaussian_process import Embedding, Kernel, Noise, Process, fit_kernel
 from moaac.space import Categorical, Integer, OneOf, Real, Space
 
 MIXED = Space(

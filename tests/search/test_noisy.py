@@ -7,9 +7,10 @@ import pytest
 from toy_searches import TOY, search, toy_scenario, toy_target
 
 from experiments.noisy.problems import run
+from moaac.configurator_names import configurator_name
 from moaac.errors import InputError, StoreError
 from moaac.files.starts import EarlierTrial
-from moaac.search.configurators import configurator_name, make_configurator
+from moaac.search.configurators import make_configurator
 from moaac.search.history import History
 from moaac.search.noisy.replication import initial_for, replicates_for
 from moaac.search.session import Session

@@ -18,7 +18,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern
 
 from experiments.noisy.problems import wfg4
-from moaac.search.gaussian_process import Embedding
+from moaac.gaussian_process import Embedding
 from moaac.search.hypervolume import Boxes, psi
 from moaac.search.noisy.acquisition import expected_gain, gauss_hermite
 from moaac.search.noisy.kriging import Kriging

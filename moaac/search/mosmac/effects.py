@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from moaac.arrays import Floats, Ints
-from moaac.search.gaussian_process import Kernel, Noise, Process, fit_kernel
+from moaac.gaussian_process import Kernel, Noise, Process, fit_kernel
 from moaac.search.mosmac.scales import Scale, Shape, shapes_for
 
 INSTANCE_VARIANCE = 2.0  # wide, for values of unit spread

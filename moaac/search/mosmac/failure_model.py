@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from moaac.arrays import Floats, Ints, Mask
-from moaac.search.gaussian_process import Embedding, Kernel, Noise, Process, fit_kernel
+from moaac.gaussian_process import Embedding, Kernel, Noise, Process, fit_kernel
 from moaac.search.history import History
 
 _MOST_FAILING = 150  # the latest ones

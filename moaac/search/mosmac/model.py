@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from moaac.arrays import Floats, Ints, Mask
+from moaac.gaussian_process import Embedding, Kernel
 from moaac.pareto import best_subset, reference_for
-from moaac.search.gaussian_process import Embedding, Kernel
 from moaac.search.history import History
 from moaac.search.hypervolume import expected_improvement
 from moaac.search.mosmac.effects import Effects, Layout

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
 from moaac.arrays import Floats
+from moaac.gaussian_process import Embedding
 from moaac.pareto import front_of, reference_for
-from moaac.search.gaussian_process import Embedding
 from moaac.search.history import History
 from moaac.search.hypervolume import Boxes, psi
 from moaac.search.noisy.kriging import Kriging

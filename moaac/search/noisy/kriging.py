@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.search.gaussian_process import Embedding, Kernel, Noise, Process, fit_kernel
+from moaac.gaussian_process import Embedding, Kernel, Noise, Process, fit_kernel
 
 _FIT_STEPS = 6
 _POINTS_PER_SKIP = 30  # with n points, the kernel is fitted for every (1 + n // 30)-th proposal

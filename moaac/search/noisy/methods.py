@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from moaac.arrays import Floats
+from moaac.configurator_settings import Settings
 from moaac.search.history import History
 from moaac.search.noisy.acquisition import Acquisition, Score
 from moaac.search.noisy.observations import Observations
 from moaac.search.noisy.parzen import Bins, fading
 from moaac.search.noisy.replication import Replication
 from moaac.search.noisy.selection import good_set
-from moaac.search.noisy.settings import Settings
 from moaac.search.rival import Rival
 from moaac.space import Space
 

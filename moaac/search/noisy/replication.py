@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from moaac.arrays import Floats
+from moaac.configurator_settings import Settings
 from moaac.search.history import History, Pair
 from moaac.search.mosmac.proposals import initial_rows
 from moaac.search.noisy.observations import Observations, Results
 from moaac.search.noisy.selection import shortlist
-from moaac.search.noisy.settings import Settings
 from moaac.search.untried import PairOrder, untried_config
 
 Proposer = Callable[[Observations, np.random.Generator], Floats]  # gives allowed rows, the best first

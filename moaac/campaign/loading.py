@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
-from moaac import result
 from moaac.campaign import records
 from moaac.campaign.results import Campaign
+from moaac.results import result
 from moaac.store import Store
 
 
@@ -15,6 +15,6 @@ def load(folder: str | os.PathLike[str], search: str | None = None) -> Any:
     `search` names one search of a campaign, as listed in its table `searches`.
     """
     with Store(folder) as store:
-        if search is None and store.folder and records.read_note(store, records.PLAN):
+        if search is None and store.folder and store.read_note(records.PLAN):
             return Campaign(store.folder)
     return result.load(folder, search)

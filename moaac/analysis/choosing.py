@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from moaac.analysis.picking import TRADEOFF, chosen_rule
+from moaac.campaign.loading import load
 from moaac.campaign.results import Campaign
 from moaac.errors import InputError
-from moaac.loading import load
 from moaac.preference.answers import SPACE, Answer, Subject
 from moaac.preference.fronts import FrontModel
 from moaac.preference.replies import Reply, as_reply
 from moaac.preference.spaces import SpaceModel
-from moaac.result import Incumbent, Result
+from moaac.results.picking import TRADEOFF, chosen_rule
+from moaac.results.result import Incumbent, Result
 from moaac.scenario import whole_number
 from moaac.space import Config
 from moaac.space.parameters import plain

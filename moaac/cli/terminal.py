@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from rich.cells import cell_len
 
 from moaac.preference.replies import typed_reply
-from moaac.result import Incumbent
+from moaac.results.result import Incumbent
 from moaac.space import Config
 from moaac.target import Direction
 

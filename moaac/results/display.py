@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from moaac.result import Incumbent, Result
+    from moaac.results.result import Incumbent, Result
 
 _MOST_CHANGES = 12
 _ENDINGS = {

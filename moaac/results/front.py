@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from moaac.analysis.failures import Failures
 from moaac.arrays import Floats
 from moaac.pareto import front_of
+from moaac.results.failures import Failures
 from moaac.store import StoredTrial
 
 NamedPair = tuple[str | None, int]

@@ -10,20 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from moaac.analysis.front import Measurement, Measurements
-from moaac.analysis.picking import TRADEOFF, pick_position
-from moaac.decoupled.calls import call_frame, whole_trials
 from moaac.errors import InputError, MoaacError, StoreError
 from moaac.preference.answers import Subject
+from moaac.results.calls import call_frame, whole_trials
+from moaac.results.front import Measurement, Measurements
+from moaac.results.picking import TRADEOFF, pick_position
 from moaac.space import Config, Space
 from moaac.store import Store, StoredSearch
 from moaac.target import Direction, signs_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from moaac.analysis.portfolios import Portfolios
-    from moaac.analysis.posterior import Posterior
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,10 @@ class Result:
     """What a search found. `stopped` says why it ended, and is empty if it is running or was killed."""
 
     def __init__(self, stored: StoredSearch, space: Space | None = None, folder: Path | None = None) -> None:
-        self._calls = stored.trials
+        self.stored_calls = stored.trials
         if "costs" in stored.scenario:  # a decoupled search stores each objective of a trial apart
             stored = replace(stored, trials=whole_trials(stored.trials))
-        self._stored = stored
+        self.stored = stored
         self.folder = folder
         self.scenario: Mapping[str, Any] = stored.scenario
         self.versions = stored.versions
@@ -67,14 +64,14 @@ class Result:
     @cached_property
     def configs(self) -> list[Config]:
         """Every configuration that was tried, by `config_id`."""
-        return [self.space.restore(config) for config in self._stored.configs]
+        return [self.space.restore(config) for config in self.stored.configs]
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
         """One row per trial, in the order in which they ended. A failed trial's objectives are NaN."""
         import pandas as pd
 
-        trials = self._stored.trials
+        trials = self.stored.trials
         missing = [np.nan] * len(self.objectives)
         values = np.array([trial.values or missing for trial in trials]).reshape(-1, len(missing))
 
@@ -105,14 +102,7 @@ class Result:
     @cached_property
     def calls(self) -> "pd.DataFrame":
         """For a decoupled search, a row per call of a function, with its `objective`, `value` and `cost`."""
-        return call_frame(self._calls, self.scenario)
-
-    @cached_property
-    def posterior(self) -> "Posterior":
-        """A model of the trials, which says how sure the front is."""
-        from moaac.analysis.posterior import Posterior
-
-        return Posterior(self, [trial for trial in self._calls if trial.phase in ("search", "imported")])
+        return call_frame(self.stored_calls, self.scenario)
 
     def pick(
         self,
@@ -133,20 +123,8 @@ class Result:
         at = pick_position(values, signs, names, rule, at_least or {}, at_most or {}, self.subject)
         return self.incumbents[at]
 
-    def portfolios(self, k: int, **options: Any) -> "Portfolios":
-        """`Validation.portfolios` of the latest validation in this search's folder."""
-        from moaac.campaign.held_out import read_validation
-
-        validation = read_validation(self)
-        if validation is None:
-            raise InputError(
-                "A portfolio needs every configuration measured on the same instances. Run `moaac validate` "
-                "on the folder first, or in Python call moaac.validate(...).portfolios(k)."
-            )
-        return validation.portfolios(k, **options)
-
     def __repr__(self) -> str:
-        from moaac.display import as_text
+        from moaac.results.display import as_text
 
         return as_text(self)
 

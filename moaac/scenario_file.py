@@ -12,10 +12,10 @@ from moaac.execution.command import Command
 from moaac.files.aclib import read_aclib
 from moaac.files.functions import named_target
 from moaac.files.instances import as_instances, built_in, from_path
-from moaac.files.text import PathLike, located, read_document
 from moaac.space.inline import read_inline
 from moaac.space.sources import as_space
 from moaac.target import Instance
+from moaac.text import PathLike, located, read_document
 
 OPTIONS = tuple(name for name in inspect.signature(configure).parameters if name != "mistyped")
 KEYS = (*OPTIONS, "test_instances")

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from moaac.campaign import records
 from moaac.errors import InputError
 from moaac.execution.command import Command
 from moaac.registry import find_target, target_names
@@ -17,20 +16,20 @@ from moaac.space.parameters import label
 from moaac.store import Store
 from moaac.target import Target
 
-_OBJECTS = "objects"
+_NOTE, _OBJECTS = "origin", "objects"
 
 
 def remember(store: Store, what: str, path: str | os.PathLike[str], name: str = "") -> None:
     """Note a command's "cwd", a "scenario" file, or the folder in which a "function" had this `name`."""
     if store.folder is not None:
-        origin = records.read_note(store, records.ORIGIN) or {}
+        origin = store.read_note(_NOTE) or {}
         place = {"absolute": os.path.abspath(path), "relative": os.path.relpath(path, store.folder)}
-        records.write_note(store, records.ORIGIN, origin | {what: place | {"name": name}})
+        store.write_note(_NOTE, origin | {what: place | {"name": name}})
 
 
 def recall(store: Store, what: str) -> tuple[Path, str] | None:
     """The path and name that were noted. The output folder may have moved, alone or with its project."""
-    place = (records.read_note(store, records.ORIGIN) or {}).get(what)
+    place = (store.read_note(_NOTE) or {}).get(what)
     if place is None or store.folder is None:
         return None
     paths = (Path(place["absolute"]), Path(os.path.abspath(store.folder / place["relative"])))
@@ -39,14 +38,14 @@ def recall(store: Store, what: str) -> tuple[Path, str] | None:
 
 def remember_objects(store: Store, space: Space) -> None:
     """Note the parameters whose choices the folder keeps only by name."""
-    origin, names = records.read_note(store, records.ORIGIN) or {}, with_objects(space)
+    origin, names = store.read_note(_NOTE) or {}, with_objects(space)
     if names != origin.get(_OBJECTS, []):
-        records.write_note(store, records.ORIGIN, origin | {_OBJECTS: names})
+        store.write_note(_NOTE, origin | {_OBJECTS: names})
 
 
 def require_objects(store: Store, space: Space) -> None:
     """Refuse a space that has mere names where the search's target got objects."""
-    noted = (records.read_note(store, records.ORIGIN) or {}).get(_OBJECTS, ())
+    noted = (store.read_note(_NOTE) or {}).get(_OBJECTS, ())
     present = with_objects(space)
     if missing := [name for name in noted if name not in present]:
         raise InputError(

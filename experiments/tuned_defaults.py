@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import stats
 
 import moaac
-from moaac.campaign.origin import registered_target
+from moaac.origin import registered_target
 
 RULES = {"tuned": "tradeoff", "tuned:hv": "hv", "tuned:sp": "sp"}
 OBJECTIVES = ("hv", "sp")

@@ -21,6 +21,7 @@ from moaac.target import Outcome, Status
 FILE_NAME = "moaac.sqlite"
 FORMAT = 1
 COSTLY_SECONDS = 1.0
+_ROWS_AT_ONCE = 10_000
 _LIBRARIES = ("numpy", "scipy", "numba", "moocore", "scikit-learn")
 
 _SCHEMA = f"""
@@ -75,6 +76,19 @@ class StoredTrial(NamedTuple):
 
 
 @dataclass(frozen=True)
+class StoredConfigs(Sequence[Config]):
+    """Each is parsed when it is asked for, since most readers want a few among very many."""
+
+    texts: list[str]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, at: Any) -> Any:
+        return json.loads(self.texts[at])
+
+
+@dataclass(frozen=True)
 class StoredSearch:
     """One search as it was read. `planned_from` trials had ended when its budget was last set."""
 
@@ -85,7 +99,7 @@ class StoredSearch:
     planned_from: int
     incumbents: list[int]
     stopped: Stop
-    configs: list[Config]
+    configs: StoredConfigs
     trials: list[StoredTrial]
 
 
@@ -138,14 +152,13 @@ class Store:
                 raise unknown("search", name, self.names())
             search, scenario, versions, budget, planned_from, incumbents, stopped = found
             configs = db.execute("SELECT config FROM configurations WHERE search = ? ORDER BY id", [search])
-            configs = json.loads(f"[{','.join(config for (config,) in configs)}]")
+            configs = StoredConfigs([text for (text,) in configs])
             rows = db.execute(
                 "SELECT phase, config_id, instance, seed, status, seconds, message, objectives"
                 " FROM trials WHERE search = ? ORDER BY position",
                 [search],
-            ).fetchall()
-        values = json.loads(f"[{','.join(row[-1] for row in rows)}]")
-        trials = [StoredTrial._make((*row[:-1], each)) for row, each in zip(rows, values, strict=True)]
+            )
+            trials = _parsed_trials(rows)
         scenario, versions, incumbents = map(json.loads, (scenario, versions, incumbents))
         return StoredSearch(
             name, scenario, versions, budget, planned_from, incumbents, stopped, configs, trials
@@ -255,7 +268,7 @@ class SearchWriter:
 
     def __init__(self, store: Store, search: int, stored: StoredSearch) -> None:
         self._store, self._search = store, search
-        self._ids = {config_text(config): at for at, config in enumerate(stored.configs)}
+        self._ids = {text: at for at, text in enumerate(stored.configs.texts)}
         self._position = len(stored.trials)
         self._incumbents: Sequence[Config] | None = None
 
@@ -298,6 +311,19 @@ class SearchWriter:
     def set_stopped(self, reason: Stop) -> None:
         with self._store.transaction() as db:
             db.execute("UPDATE searches SET stopped = ? WHERE id = ?", [reason, self._search])
+
+
+def _parsed_trials(rows: sqlite3.Cursor) -> list[StoredTrial]:
+    trials: list[StoredTrial] = []
+    texts: dict[Any, Any] = {}  # one copy of each, or they would take most of the memory
+    while batch := rows.fetchmany(_ROWS_AT_ONCE):
+        phases, ids, instances, seeds, statuses, seconds, messages, objectives = zip(*batch, strict=True)
+        phases, instances, statuses = (
+            tuple(map(texts.setdefault, each, each)) for each in (phases, instances, statuses)
+        )
+        values = json.loads(f"[{','.join(objectives)}]")
+        trials += map(StoredTrial, phases, ids, instances, seeds, statuses, seconds, messages, values)
+    return trials
 
 
 def config_text(config: Config) -> str:

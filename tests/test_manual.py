@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import moaac
 from moaac import registry
 from moaac.cli import main
 
@@ -27,10 +28,12 @@ def text_of(page):
 def cluster_without_slurm(**requests):
     from dask.distributed import LocalCluster
 
+    class OneJob(LocalCluster):
+        def scale(self, n=0, jobs=0):
+            return super().scale(min(n + jobs, 1))
+
     here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    cluster = LocalCluster(n_workers=1, processes=False, **here)
-    cluster.scale = lambda jobs: None
-    return cluster
+    return OneJob(n_workers=0, processes=False, **here)
 
 
 def register_entry_points():
@@ -88,3 +91,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in list(PAGES)[1:] if f"(docs/{page})" not in text_of("README.md")] == []
+
+
+def test_the_api_page_names_all_that_is_public():
+    assert [name for name in moaac.__all__ if not re.search(rf"`{name}\b", text_of("api.md"))] == []

@@ -46,8 +46,8 @@ def _sample(evidence: Evidence, space: Space, estimates: pd.DataFrame) -> tuple[
     tried = first.sample(min(len(first), _MOST_CONFIGS), random_state=0).sort_index()
     codes = []
     for search, own in tried.groupby(SEARCH, observed=True):
-        configs = evidence.search(*search).configs  # type: ignore[arg-type]
-        codes += [space.encode(configs[each]) for each in own["config_id"]]
+        result = evidence.search(*search)  # type: ignore[arg-type]
+        codes += [space.encode(result.config(each)) for each in own["config_id"]]
     # A configuration that several searches tried would flatter the out-of-bag fit.
     distinct = np.unique(_inputs(np.array(codes)), axis=0, return_index=True)[1]
     return np.array(codes)[distinct], tried.iloc[distinct]

@@ -120,8 +120,8 @@ class Posterior:
         return self._draws[draws, seed]
 
     def _encoded(self, ids: Ints) -> Floats:
-        space, configs = self._result.space, self._result.configs
-        return np.array([space.encode(configs[each]) for each in ids]).reshape(len(ids), len(space))
+        space, config = self._result.space, self._result.config
+        return np.array([space.encode(config(each)) for each in ids]).reshape(len(ids), len(space))
 
     def _untried(self, tried: Floats, incumbents: Floats, blamed: Ints, rng: np.random.Generator) -> Floats:
         """Random configurations and neighbours of incumbents, unless one of the nearest known ones failed."""

@@ -73,7 +73,7 @@ class _Course:
             for config_id in [*selected, *(each for each in nominees if each not in selected)]:
                 row = {"configurator": configurator, "searches": nominees[config_id]}
                 candidates.append(row | {"selected": config_id in selected} | comparison.measured(config_id))
-        note: dict[str, Any] = {"configs": stored.configs, "candidates": candidates}
+        note: dict[str, Any] = {"configs": list(stored.configs), "candidates": candidates}
 
         if fold.fold != LAST_FIT:
             ids = [_DEFAULT_ID, *(row["config_id"] for row in candidates if row["selected"])]

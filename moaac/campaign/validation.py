@@ -75,7 +75,7 @@ def validate(
         part = Part(_scenario(result, store, {key: each for key, each in given.items() if each is not None}))
         scenario, described = part.scenario, part.scenario.describe()["instances"]
         ids = [each.config_id for each in result.incumbents]
-        ids.append(records.register(store, name, [*result.configs, result.space.default])[-1])
+        ids.append(records.register(store, name, [*result.stored.configs, result.space.default])[-1])
         tried = [*(each.config for each in result.incumbents), result.space.default]
         configs = {
             each: scenario.space.restore(plain(config)) for each, config in zip(ids, tried, strict=True)

@@ -87,15 +87,10 @@ class DecoupledSession(Session):
         if stored.budget == total_cost and stored.stopped in ("budget", "exhausted"):
             self.stopped = stored.stopped
             return
-        calls = [each for each in stored.trials if each.phase in ("search", "imported")]
-        planned_from = stored.planned_from if stored.budget == total_cost else len(calls)
-        if not self._replay(stored.configs, calls, planned_from):
-            planned_from = len(calls)
-            self._replay(stored.configs, calls, planned_from)
+        self._rebuild(stored, total_cost)
         assert self._history
         own = self._history.costs[len(self._history.costs) - self._history.spent :]
         self._succeeded = not np.isnan(own).all()
-        self._writer.set_plan(total_cost, planned_from)
 
     def _replay(self, configs: Sequence[Config], trials: Sequence[StoredTrial], planned_from: int) -> bool:
         scenario = self.scenario

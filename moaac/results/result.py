@@ -54,7 +54,8 @@ class Result:
         own_trials = [trial for trial in stored.trials if trial.phase in ("search", "imported")]
         self.statuses = Counter(trial.status for trial in own_trials if trial.phase == "search")
         measurements = Measurements(own_trials, signs_of(self.objectives))
-        default_id = next((at for at, each in enumerate(self.configs) if each == self.space.default), -1)
+        tried = map(self.space.restore, stored.configs)
+        default_id = next((at for at, each in enumerate(tried) if each == self.space.default), -1)
         front, self.pairs = measurements.front(stored.incumbents, default_id)
         self.broken_instances = measurements.broken_instances
         self.incumbents = [self._incumbent(each) for each in front]
@@ -65,6 +66,9 @@ class Result:
     def configs(self) -> list[Config]:
         """Every configuration that was tried, by `config_id`."""
         return [self.space.restore(config) for config in self.stored.configs]
+
+    def config(self, config_id: int) -> Config:
+        return self.space.restore(self.stored.configs[config_id])
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
@@ -130,7 +134,7 @@ class Result:
 
     def _incumbent(self, measured: Measurement) -> Incumbent:
         performance = dict(zip(self.objectives, measured.means.tolist(), strict=True))
-        config = dict(self.configs[measured.config_id])
+        config = self.config(measured.config_id)
         return Incumbent(config, performance, measured.trials, measured.config_id, measured.failures)
 
 

@@ -16,6 +16,7 @@ from moaac.store import Stop, Store, StoredSearch, StoredTrial
 from moaac.target import Call, Outcome, outcome_of
 
 DEFAULT_TRIALS = 500
+MOST_ASKED_AGAIN = 50_000  # on a resume: about a minute of mosmac's time
 # A search gives up if, before any success, this many trials and configurations have failed.
 EARLY_TRIALS, _EARLY_CONFIGS = 10, 5
 _MOST_EARLY_TRIALS = 25  # however few configurations they were spent on
@@ -181,18 +182,23 @@ class Session:
         raise TargetError(f"All of the first {self.spent} trials failed. The first: {self._first_failure}")
 
     def _resume(self, stored: StoredSearch) -> None:
+        self._rebuild(stored, self.budget)
+        self._succeeded = any(trial.values is not None for trial in stored.trials if trial.phase == "search")
+
+    def _rebuild(self, stored: StoredSearch, budget: int) -> None:
         """Rebuild the configurator from the trials.
 
         Trials since the budget was last set are asked for again, which restores the very state of an
-        unbroken search. If the answers differ, as after several workers or an upgrade, all are just told.
+        unbroken search. If they are too many, or the answers differ, as after several workers or an
+        upgrade, all are just told.
         """
         trials = [trial for trial in stored.trials if trial.phase in ("search", "imported")]
-        planned_from = stored.planned_from if stored.budget == self.budget else len(trials)
-        if not self._replay(stored.configs, trials, planned_from):
+        planned_from = stored.planned_from
+        repeats = stored.budget == budget and len(trials) - planned_from <= MOST_ASKED_AGAIN
+        if not (repeats and self._replay(stored.configs, trials, planned_from)):
             planned_from = len(trials)
             self._replay(stored.configs, trials, planned_from)
-        self._succeeded = any(trial.values is not None for trial in trials if trial.phase == "search")
-        self._writer.set_plan(self.budget, planned_from)
+        self._writer.set_plan(budget, planned_from)
 
     def _replay(self, configs: Sequence[Config], trials: Sequence[StoredTrial], planned_from: int) -> bool:
         scenario = self.scenario

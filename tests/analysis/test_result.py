@@ -10,7 +10,7 @@ import moaac
 from moaac.pareto import best_subset, front_of
 from moaac.results.result import Result
 from moaac.space import Integer, Space
-from moaac.store import StoredSearch, StoredTrial
+from moaac.store import StoredConfigs, StoredSearch, StoredTrial, config_text
 
 
 def result_of(values, nominees, objectives=None, parameter="n"):
@@ -28,7 +28,8 @@ def result_of(values, nominees, objectives=None, parameter="n"):
         "objectives": objectives or {"err": "min", "hv": "max"},
     }
     configs = [{parameter: at} for at in range(len(values))]
-    return Result(StoredSearch("search", scenario, {}, len(trials), 0, nominees, "budget", configs, trials))
+    texts = StoredConfigs([config_text(each) for each in configs])
+    return Result(StoredSearch("search", scenario, {}, len(trials), 0, nominees, "budget", texts, trials))
 
 
 def ids(result):

@@ -69,6 +69,24 @@ def test_a_search_interrupted_during_a_trial_resumes_to_the_unbroken_result(tmp_
     assert len(calls) == 41 and calls[17] == calls[18]
 
 
+def test_a_very_long_search_resumes_without_asking_for_its_trials_again(tmp_path, monkeypatch):
+    calls = []
+
+    def target(*call):
+        calls.append(call)
+        if len(calls) == 31:
+            raise KeyboardInterrupt
+        return toy(*call)
+
+    with pytest.raises(KeyboardInterrupt):
+        configure(target, out=tmp_path)
+    before = moaac.load(tmp_path).trials
+    monkeypatch.setattr("moaac.search.session.MOST_ASKED_AGAIN", 29)
+    result = configure(target, out=tmp_path)
+    assert result.stored.planned_from == 30 and len(calls) == 41
+    assert result.trials[:30].equals(before) and result.statuses == {"ok": 40} and result.incumbents
+
+
 def test_the_same_seed_gives_the_same_search_whatever_the_hash_seed_and_threads(tmp_path):
     run_script(tmp_path, "configure(out='out')", PYTHONHASHSEED="77", OPENBLAS_NUM_THREADS="2")
     assert story(moaac.load(tmp_path / "out")) == story(configure()) != story(configure(seed=1))
@@ -160,7 +178,7 @@ def test_a_write_that_fails_leaves_the_writer_as_it_was():
             writer.add("search", [({"x": 1}, None, 0, good), ({"x": 2}, None, None, good)])
         writer.add("search", [({"x": 2}, None, 0, good)], [{"x": 2}])
         stored = store.read("one")
-    assert (stored.configs, stored.incumbents, stored.trials[0].config_id) == ([{"x": 2}], [0], 0)
+    assert (list(stored.configs), stored.incumbents, stored.trials[0].config_id) == ([{"x": 2}], [0], 0)
 
 
 def test_a_second_writer_is_refused_while_readers_are_welcome(tmp_path):

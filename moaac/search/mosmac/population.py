@@ -21,6 +21,7 @@ class Population:
         self.pairs: list[Pair] = []
         self._changes: deque[tuple[list[int], list[Pair]]] = deque()
         self._tried: set[int] = set()
+        self._has_begun = False
 
     @property
     def is_changing(self) -> bool:
@@ -53,6 +54,8 @@ class Population:
         """After a trial of `config`. Until there is a model, incumbents are chosen `by_measurement`."""
         history, failures = self._history, self._history.failures
         self._tried.add(config)
+        if not self._has_begun:
+            return
         self._apply_changes()
         self.pairs = [pair for pair in self.pairs if pair.instance not in failures.broken]
         self.members = [each for each in self.members if not failures.blamed(each)]
@@ -66,9 +69,11 @@ class Population:
             if by_measurement or self.is_exact:
                 self.choose_by_measurement([*self.members, config])
 
-    def adopt(self) -> None:
-        """Take over from an earlier run: the largest block of pairs that its most-run ones share."""
-        history = self._history
+    def begin(self) -> None:
+        """Take over from any earlier run: the largest block of pairs that its most-run ones share."""
+        if self._has_begun:
+            return
+        history, self._has_begun = self._history, True
         sound = [each for each in sorted(self._tried) if not history.failures.blamed(each)]
         veterans = sorted(sound, key=lambda each: -len(history.results[each]))[: 2 * self.capacity + 2]
         popular = Counter(pair for each in veterans for pair in self._usable_pairs(each))

@@ -46,12 +46,9 @@ class MoSmac:
         self._order = PairOrder(history)
         self._queue: deque[tuple[int, Pair]] = deque()
         self._successes = 0
-        self._has_asked = False
 
     def ask(self) -> tuple[int, Pair] | None:
-        if not self._has_asked:
-            self._has_asked = True
-            self._population.adopt()
+        self._population.begin()
         if (trial := self._next_queued()) is None:
             # One thread is faster at these sizes, and makes results independent of the machine's cores.
             with _threads().limit(limits=1):
@@ -69,6 +66,7 @@ class MoSmac:
                 settle(history, self._model, self._population)
 
     def incumbents(self) -> list[int]:
+        self._population.begin()
         return self._population.members
 
     def _next_queued(self) -> tuple[int, Pair] | None:

@@ -70,7 +70,12 @@ class Acquisition:
             front[shortlist(front, len(front) if exact else _MOST_ON_FRONT)], np.ones(len(posteriors))
         )
         reach = psi if exact else partial(gauss_hermite, nodes=_NODES)
-        return lambda points: expected_gain(boxes, *predict(points), reach)
+
+        def score(points: Floats) -> Floats:
+            means, sds = predict(points)
+            return expected_gain(boxes, means, sds, reach)
+
+        return score
 
 
 def expected_gain(boxes: Boxes, means: Floats, sds: Floats, reach: Callable[..., Floats]) -> Floats:

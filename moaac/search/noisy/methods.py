@@ -19,7 +19,7 @@ from moaac.space import Space
 _INERTIA, _COGNITIVE, _SOCIAL = 0.9, 0.5, 0.3
 _PARTICLES_PER_STEP = 3  # so 30,000 candidates are the talk's 300 particles and 100 steps
 _ATTEMPTS = 24  # of `motpe`, at a row that is allowed and untried
-_OZAKI = {"candidates": 24, "gamma": 0.1}
+_OZAKI: dict[str, Any] = {"candidates": 24, "gamma": 0.1}
 
 
 def gp_mei(history: History, **given: Any) -> Rival:

@@ -69,7 +69,7 @@ class Results:
     def _table(self) -> tuple[Floats, Mask]:
         """The costs of all that have ended, and which of them lack none."""
         costs = self._costs[: len(self.ended), list(self._solved.values())]
-        return costs, ~np.isnan(costs[:, :, 0]).any(axis=1) & (costs.size > 0)
+        return costs, (np.isnan(costs[:, :, 0]).sum(axis=1) == 0) & (costs.size > 0)
 
     def _best(self) -> list[int]:
         costs, sound = self._table()

@@ -1,12 +1,14 @@
 """Dominance and hypervolume among the mean costs of configurations. Every cost is minimised."""
 
+from functools import cache
+
 import moocore
 import numpy as np
 
 from moaac.arrays import Floats, Ints
 
 _MARGIN = 0.1
-_MOST_EXACT_OBJECTIVES = 6
+_RAYS = 1024
 
 
 def front_of(costs: Floats) -> Ints:
@@ -26,10 +28,11 @@ def reference_for(front: Floats, ordinary: Floats) -> Floats:
     return worst + 2 * _MARGIN * (worst - front.min(axis=0))
 
 
-def best_subset(costs: Floats, size: int, ordinary: Floats | None = None) -> Ints:
+def best_subset(costs: Floats, size: int, ordinary: Floats | None = None, most_exact: int = 3) -> Ints:
     """The positions of at most `size` non-dominated rows that keep the most hypervolume, greedily.
 
-    With the costs of some `ordinary` configurations, the reference point is `reference_for` them.
+    With the costs of some `ordinary` configurations, the reference point is `reference_for` them. Beyond
+    `most_exact` objectives the hypervolume is estimated, as exact contributions get dear very quickly.
     """
     kept = front_of(costs)
     if len(kept) <= size:
@@ -42,11 +45,10 @@ def best_subset(costs: Floats, size: int, ordinary: Floats | None = None) -> Int
         reference = np.maximum(reference, beyond / np.where(span > 0, span, 1.0))
     if costs.shape[1] == 2:
         return np.sort(_thin_staircase(kept[np.argsort(costs[kept, 0])].tolist(), scaled, reference, size))
+    if costs.shape[1] > most_exact:
+        return np.sort(kept[_covering_most(scaled[kept] / reference, size)])
     while len(kept) > size:
-        if costs.shape[1] <= _MOST_EXACT_OBJECTIVES:
-            worth = moocore.hv_contributions(scaled[kept], ref=reference)
-        else:
-            worth = np.prod(reference - scaled[kept], axis=1)
+        worth = moocore.hv_contributions(scaled[kept], ref=reference)
         kept = kept[np.arange(len(kept)) != worth.argmin()]
     return kept
 
@@ -65,3 +67,30 @@ def _thin_staircase(order: list[int], points: Floats, reference: Floats, size: i
         for at in range(max(least - 1, 0), min(least + 1, len(order))):
             worth[at] = worth_of(at)
     return order
+
+
+def _covering_most(scaled: Floats, size: int) -> list[int]:
+    """Rows of the unit cube, chosen one by one to add the most hypervolume below its far corner.
+
+    As in `moocore.hv_approx`, volume is estimated by how far the rows reach from there along fixed rays.
+    """
+    reach = np.full((_RAYS, len(scaled)), np.inf, np.float32)
+    for inverse, room in zip(_inverse_rays(scaled.shape[1]), (1 - scaled.T).astype(np.float32), strict=True):
+        np.minimum(reach, inverse[:, None] * room, out=reach)
+    beyond = reach ** scaled.shape[1]  # what each row would add on each ray
+    gains, chosen = beyond.sum(axis=0, dtype=float), []
+    for _ in range(size):
+        chosen.append(best := int(gains.argmax()))
+        rays = np.flatnonzero(beyond[:, best])
+        lost = np.minimum(beyond[rays], beyond[rays, best, None])
+        beyond[rays] -= lost
+        gains -= lost.sum(axis=0, dtype=float)
+        gains[best] = -np.inf
+    return chosen
+
+
+@cache
+def _inverse_rays(n_objectives: int) -> np.ndarray:
+    """(objectives, rays): the reciprocals of unit vectors that are uniform over the positive orthant."""
+    rays = np.abs(np.random.default_rng(0).standard_normal((n_objectives, _RAYS)))
+    return (np.linalg.norm(rays, axis=0) / rays).astype(np.float32)

@@ -1,5 +1,7 @@
 """Which parameters matter: total Sobol indices of a random forest, by Jansen's estimator."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
@@ -13,6 +15,7 @@ _MOST_CONFIGS = 1_500
 _TREES = 50
 _SAMPLES = 512
 _MOST_CODES = 50_000_000  # over all parameters' samples; past 300 parameters, each gets fewer
+_CODES_AT_ONCE = 1_000_000  # each call of the forest has a high fixed cost
 
 
 def importance(evidence: Evidence, estimates: pd.DataFrame) -> pd.DataFrame:
@@ -60,15 +63,16 @@ def _total_indices(forest: ExtraTreesRegressor, space: Space) -> dict[str, float
     codes = space.sample(count, rng)
     positions = np.where(np.isnan(codes), rng.random(codes.shape), space.positions(codes))
     before = forest.predict(_inputs(codes))
+    free = [column for column, name in enumerate(space.names) if name not in space.fixed]
     indices = {}
-    for column, name in enumerate(space.names):
-        if name in space.fixed:
-            continue
-        moved = positions.copy()
-        moved[:, column] = rng.random(count)
-        rows, allowed = space.rows(moved)
-        change = np.where(allowed, forest.predict(_inputs(rows)) - before, 0.0)
-        indices[name] = min(1.0, (change**2).sum() / max(allowed.sum(), 1) / (2 * before.var() or 1.0))
+    for columns in np.array_split(free, math.ceil(len(free) * codes.size / _CODES_AT_ONCE)):
+        moved = np.repeat(positions[None], len(columns), axis=0)
+        moved[np.arange(len(columns)), :, columns] = rng.random((len(columns), count))
+        rows, allowed = space.rows(moved.reshape(-1, len(space)))
+        allowed, after = allowed.reshape(-1, count), forest.predict(_inputs(rows)).reshape(-1, count)
+        squares = np.where(allowed, after - before, 0.0) ** 2
+        shares = squares.sum(axis=1) / np.maximum(allowed.sum(axis=1), 1) / (2 * before.var() or 1.0)
+        indices |= {space.names[at]: min(1.0, share) for at, share in zip(columns, shares, strict=True)}
     return indices
 
 

@@ -3,10 +3,11 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rich import box
-from rich.console import Console, Group
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from moaac.results.result import Incumbent, Result
 
 _MOST_CHANGES = 12
+_LEAST_WIDTH = 24  # of the column of changes
+_GAP = 3  # between columns
 _ENDINGS = {
     "": "It is still running, or was killed.",
     "exhausted": "It ended early: every configuration has run on every instance.",
@@ -49,20 +52,48 @@ def summary(result: "Result") -> Group:
     lines = [Text(line) for line in _notes(result)]
     if not result.incumbents:
         return Group(Text(_headline(result)), *lines)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    table.add_column("config", no_wrap=True)
-    for name, direction in result.objectives.items():
-        table.add_column(Text(f"{name} ({direction})"), justify="right", no_wrap=True)
-    table.add_column("trials", justify="right", no_wrap=True)
-    table.add_column("changes from the default", overflow="fold")
-    rows = [(str(each.config_id), each) for each in result.incumbents]
-    if result.default is not None:
-        rows.append(("default", result.default))
-    for name, each in rows:
-        values = [f"{value:.6g}" for value in each.performance.values()]
-        trials = f"{each.trials} ({each.failures} failed)" if each.failures else str(each.trials)
-        table.add_row(name, *values, trials, Text(_changes(each, result)))
-    return Group(Text(_headline(result)), table, *lines)
+    return Group(Text(_headline(result)), _Incumbents(result), *lines)
+
+
+@dataclass(frozen=True)
+class _Incumbents:
+    """The changes from the default are a column if there is room, and else follow the table."""
+
+    result: "Result"
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        result = self.result
+        rows = [(str(each.config_id), each) for each in result.incumbents]
+        if result.default is not None:
+            rows.append(("default", result.default))
+        headings = ["config", *(f"{name} ({way})" for name, way in result.objectives.items()), "trials"]
+        cells = [_figures(name, each) for name, each in rows]
+        changes = [_changes(each, result) for _, each in rows]
+        used = sum(max(map(len, column)) + _GAP for column in zip(headings, *cells, strict=True))
+        beside = options.max_width - used >= min(max(map(len, changes)), _LEAST_WIDTH)
+
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for at, heading in enumerate(headings):
+            table.add_column(
+                Text(heading), justify="right" if at else "left", no_wrap=beside, overflow="fold"
+            )
+        if beside:
+            table.add_column("changes from the default", overflow="fold")
+        for figures, changed in zip(cells, changes, strict=True):
+            table.add_row(*figures, *[Text(changed)] * beside)
+        yield table
+        for (name, _), changed in zip(rows, changes, strict=True):
+            if changed and not beside:
+                yield Text(f"config {name} has {changed}")
+
+
+def _figures(name: str, incumbent: "Incumbent") -> list[str]:
+    failed = f" ({incumbent.failures} failed)" if incumbent.failures else ""
+    return [
+        name,
+        *(f"{value:.6g}" for value in incumbent.performance.values()),
+        f"{incumbent.trials}{failed}",
+    ]
 
 
 def as_text(result: "Result") -> str:

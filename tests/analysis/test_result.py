@@ -108,6 +108,16 @@ def test_best_subset_keeps_nearly_the_best_hypervolume():
     assert moocore.hypervolume(kept, ref=1.1) > 0.97 * moocore.hypervolume(evenly, ref=1.1)
 
 
+@pytest.mark.parametrize("objectives", [4, 6])
+@pytest.mark.parametrize("bend", [0.5, 2.0])
+def test_estimated_thinning_keeps_nearly_the_hypervolume_of_exact_thinning(objectives, bend):
+    costs = np.random.default_rng(0).dirichlet(np.ones(objectives), 25) ** bend
+    costs = (costs - costs.min(axis=0)) / np.ptp(costs, axis=0)
+    estimated, exact = (costs[best_subset(costs, 8, most_exact=each)] for each in (3, 6))
+    assert len(np.unique(estimated, axis=0)) == 8
+    assert moocore.hypervolume(estimated, ref=1.1) > 0.97 * moocore.hypervolume(exact, ref=1.1)
+
+
 @given(st.integers(1, 12), st.integers(0, 2**32))
 def test_two_objectives_are_thinned_by_least_contribution(size, seed):
     costs = np.sort(np.random.default_rng(seed).random((20, 2)), axis=0)

@@ -8,12 +8,12 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from moaac.arrays import Floats
 from moaac.gaussian_process import Embedding
-from moaac.pareto import front_of, reference_for
+from moaac.pareto import best_subset, front_of, reference_for
 from moaac.search.history import History
 from moaac.search.hypervolume import Boxes, psi
 from moaac.search.noisy.kriging import Kriging
 from moaac.search.noisy.observations import Observations
-from moaac.search.noisy.selection import good_set, shortlist
+from moaac.search.noisy.selection import good_set
 
 Score = Callable[[Floats], Floats]  # of rows or points; more is better
 
@@ -66,9 +66,8 @@ class Acquisition:
         if len(running):
             front = np.concatenate([front, predict(running)[0]])
         exact = len(posteriors) <= 2
-        boxes = Boxes(
-            front[shortlist(front, len(front) if exact else _MOST_ON_FRONT)], np.ones(len(posteriors))
-        )
+        kept = best_subset(front, len(front) if exact else _MOST_ON_FRONT, most_exact=2)
+        boxes = Boxes(front[kept], np.ones(len(posteriors)))
         reach = psi if exact else partial(gauss_hermite, nodes=_NODES)
 
         def score(points: Floats) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 from moaac.arrays import Floats, Mask
 from moaac.pareto import best_subset
 from moaac.search.history import History, Pair
-from moaac.search.noisy.selection import shortlist
 from moaac.search.untried import PairOrder
 
 _ORDINARY = 20  # the first configurations, which set the reference point for the incumbents
@@ -77,5 +76,5 @@ class Results:
         if not len(configs):
             return []
         means, most = costs[sound].mean(axis=1), self._history.max_incumbents
-        kept = shortlist(means, 2 * most)
+        kept = best_subset(means, 2 * most, most_exact=2)
         return configs[kept[best_subset(means[kept], most, means[:_ORDINARY])]].tolist()

@@ -7,10 +7,10 @@ import numpy as np
 
 from moaac.arrays import Floats
 from moaac.configurator_settings import Settings
+from moaac.pareto import best_subset
 from moaac.search.history import History, Pair
 from moaac.search.mosmac.proposals import initial_rows
 from moaac.search.noisy.observations import Observations, Results
-from moaac.search.noisy.selection import shortlist
 from moaac.search.untried import PairOrder, untried_config
 
 Proposer = Callable[[Observations, np.random.Generator], Floats]  # gives allowed rows, the best first
@@ -101,7 +101,8 @@ class Replication:
         ]
         if unfinished:  # imported or interrupted: the promising ones get their replicates
             means = np.array([history.mean(config, history.results[config]) for config in unfinished])
-            self._open.extend(unfinished[at] for at in shortlist(means, history.max_incumbents))
+            best = best_subset(means, history.max_incumbents, most_exact=2)
+            self._open.extend(unfinished[at] for at in best)
         size = self._settings.initial or initial_for(history.budget // len(results.pairs), self._n_parameters)
         missing = min(size, history.budget) - len({*self._open, *results.ended})
         self._design.extend(initial_rows(history.space, missing, history.rng(1), first=False))

@@ -29,10 +29,12 @@ class Comparison:
         self._measurements = Measurements(
             [trial for trials in self._trials.values() for trial in trials], signs_of(self._objectives)
         )
+        broken = set(self._measurements.broken_instances)
+        self._usable_pairs = [pair for pair in self.pairs if pair[0] not in broken]
 
     def measured(self, config_id: int) -> dict[str, Any]:
-        """As JSON. The means are None if no configuration has succeeded at all."""
-        found = self._measurements.beside(config_id, self.pairs)
+        """As JSON. The means leave out broken instances, and are None if nothing has succeeded at all."""
+        found = self._measurements.beside(config_id, self._usable_pairs)
         return {
             "config_id": config_id,
             "means": found and found.means.tolist(),

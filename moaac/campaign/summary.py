@@ -65,7 +65,8 @@ def validation_text(validation: "Validation") -> str:
     ]
     if any(each.failures for _, each in named):
         lines.append(
-            "A failed trial counts as the worst value seen; an instance on which all fail is left out."
+            "A failed trial counts as the worst value seen. An instance on which four or more "
+            "configurations failed and none succeeded is left out."
         )
     if validation.seen:
         lines.append(

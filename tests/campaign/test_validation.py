@@ -156,3 +156,15 @@ def test_a_target_with_its_own_space_brings_the_objects_back(tmp_path):
 
     moaac.configure(Reducing(), None, {"value": "max"}, ["a"], trials=2, out=tmp_path)
     assert moaac.validate(tmp_path, UNSEEN, target=Reducing()).default.performance == {"value": 1}
+
+
+def test_a_broken_instance_is_left_out_of_the_means_as_in_the_analysis(result):
+    def picky(config, instance, seed):
+        assert instance != "i9"
+        return toy(config, instance, seed)
+
+    sound = moaac.validate(result, UNSEEN[:2], seeds=2, target=toy)
+    found = moaac.validate(result, UNSEEN, seeds=2, target=counting([], picky))
+    assert found.means.drop(columns="failures").equals(sound.means.drop(columns="failures"))
+    assert found.means["failures"].eq(2).all()
+    assert moaac.analyse(result).gains["default"][0] == pytest.approx(found.default.performance["err"])

@@ -56,8 +56,10 @@ class DryRun:
             f"Validation: at most {self.trials['validate']:,} trials",
             f"In all: at most {sum(self.trials.values()):,} trials, of which {self.done:,} are done",
             f"Seconds per trial: {paces or 'not measured'}",
-            f"Time left: {'more than' if self.cut else 'roughly'} {timedelta(seconds=round(self.seconds))} "
-            f"with {self.workers} worker{'s' * (self.workers > 1)}",
+            f"Time left, if that many run: {'more than' if self.cut else 'roughly'} "
+            f"{timedelta(seconds=round(self.seconds))} with {self.workers} worker{'s' * (self.workers > 1)}",
+            "The counts of selection and validation are upper bounds: they take every search to return a "
+            "full front, and all of it to be selected. The real ones can be several times lower.",
         ]
         return "\n".join(lines)
 

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from moaac.campaign.plan import Plan
 from moaac.campaign.records import LAST_FIT, Key
+from moaac.configurator_names import tunes_for
 
 _PACE_SECONDS = 3600.0  # targets differ in pace, so the estimate needs a long memory
 
@@ -25,7 +26,7 @@ class Size(NamedTuple):
 def size_of(plan: Plan, key: Key) -> Size:
     note, scenario = plan.note, plan.scenarios[key.target]
     tested = 0 if key.fold == LAST_FIT else sum(each["fold"] == key.fold for each in note["instances"])
-    single = sum(":" in each or len(note["objectives"]) == 1 for each in note["configurators"])
+    single = sum(bool(tunes_for(each)) or len(note["objectives"]) == 1 for each in note["configurators"])
     fronts = (len(note["configurators"]) - single) * note["searches"] * scenario.max_incumbents
     seeds = (1, 1) if scenario.deterministic else (note["selection_seeds"], note["validation_seeds"])
     return Size(

@@ -11,6 +11,7 @@ from toy_job import OBJECTIVES, SPACE, configure, story, toy
 import moaac
 from moaac.campaign.files import read_campaign
 from moaac.campaign.plan import build_plan
+from moaac.campaign.progress import size_of
 from moaac.campaign.records import Key
 from moaac.cli import main
 
@@ -207,9 +208,15 @@ def test_a_dry_run_counts_and_writes_nothing(tmp_path, done):
     assert (dry.searches, dry.trials["search"], dry.done) == (8, counts["search"], 0)
     assert dry.trials["select"] == (1 + 2 * 10) * (3 * 4 + 6) >= counts["select"]
     assert dry.trials["validate"] >= counts["validate"] and dry.seconds > 0
-    assert not os.listdir(tmp_path)
+    assert "are upper bounds" in str(dry) and not os.listdir(tmp_path)
     finished = campaign(done.folder, dry_run=True)
     assert (finished.done, finished.seconds) == (counts.sum(), 0)
+
+
+def test_a_configurator_with_settings_is_counted_with_a_whole_front():
+    plans = [build_plan(toy, **OPTIONS | {"configurators": each}) for each in ("motpe", "motpe:candidates=9")]
+    plain, with_settings = (size_of(plan, Key("toy", None, 1)) for plan in plans)
+    assert with_settings == plain
 
 
 def test_a_file_with_a_built_in_and_the_users_target(tmp_path, capsys):

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from numbers import Real
-from typing import Any
 
 import moocore
 import numpy as np
 import pandas as pd
 
 from moaac.arrays import Floats
+from moaac.campaign.reference import checked_reference, point_beyond
 from moaac.errors import InputError, match_name
 from moaac.pareto import front_of
 from moaac.target import Direction, signs_of
@@ -23,7 +23,6 @@ from moaac.target import Direction, signs_of
 LEVELS = (0.05, 0.5, 0.95)
 MOST_OBJECTIVES = 3
 _MOST_WORK = 30_000_000  # points times fronts squared, with three objectives
-_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,10 @@ def attainment(
     columns, signs = [list(directions).index(name) for name in chosen], signs_of(chosen)
     sets = [each[:, columns] * signs for each in fronts]
     sets = [each[front_of(each)] for each in sets]
-    corner = beyond(sets) if reference is None else signs * _point(reference, chosen, directions)
+    if reference is None:
+        corner = beyond(sets)
+    else:
+        corner = signs * list(checked_reference(reference, directions, chosen).values())
 
     # moocore takes no single objective, so that gets a second in which every front has height 1.
     padding = int(len(chosen) == 1)
@@ -114,13 +116,5 @@ def chosen_objectives(
 def beyond(fronts: Sequence[Floats]) -> Floats:
     """A reference point for costs: a tenth of the extent past the worst corner of 95% of the fronts."""
     worst = np.quantile([each.max(axis=0) for each in fronts], 0.95, axis=0, method="higher")
-    extent = worst - np.quantile([each.min(axis=0) for each in fronts], 0.05, axis=0, method="lower")
-    return worst + _MARGIN * np.where(extent > 0, extent, np.maximum(np.abs(worst), 1.0))
-
-
-def _point(reference: Any, chosen: Iterable[str], known: Iterable[str]) -> Floats:
-    given = reference if isinstance(reference, Mapping) else {}
-    given = {match_name("objective", name, known): value for name, value in given.items()}
-    if not all(isinstance(given.get(name), Real) and math.isfinite(given[name]) for name in chosen):
-        raise InputError(f"reference must give a number for each of {list(chosen)}, not {reference!r:.100}.")
-    return np.array([given[name] for name in chosen], float)
+    best = np.quantile([each.min(axis=0) for each in fronts], 0.05, axis=0, method="lower")
+    return point_beyond(best, worst)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from moaac.campaign.records import trial_rows
+from moaac.campaign.records import Key, trial_rows
 from moaac.results.result import Incumbent
 from moaac.store import Phase, Store
 from moaac.target import Status
@@ -52,6 +52,26 @@ def trial_frame(
         part |= dict(zip(columns, values.reshape(-1, len(columns)).T, strict=True))
         parts.append(pd.DataFrame(part | {"message": pd.Series(message, dtype=object)}))
     return pd.concat(parts, ignore_index=True)
+
+
+def campaign_frame(
+    store: Store, plan: Mapping[str, Any], keys: Sequence[Key], phase: str | None
+) -> "pd.DataFrame":
+    """The trials of these searches and folds' records, each row led by its key."""
+    import pandas as pd
+
+    instances = [each["instance"] for each in plan["instances"]]
+    trials = trial_frame(store, [key.name for key in keys], phase, plan["objectives"], instances)
+    # Shared trials end in any order, which must not show.
+    record = trials.pop("record").to_numpy()
+    shared = np.array([key.configurator is None for key in keys], bool)[record]
+    within = (trials["seed"], trials["instance"].cat.codes, trials["config_id"], trials["phase"].cat.codes)
+    order = np.lexsort([*(column.to_numpy() * shared for column in within), record])
+    kinds: dict[str, Any] = {"fold": np.int32, "search": np.int32}
+    kinds["target"] = pd.CategoricalDtype(list(plan["targets"]))
+    kinds["configurator"] = pd.CategoricalDtype(plan["configurators"])
+    leading = pd.DataFrame(keys, columns=Key._fields).astype(kinds).take(record)
+    return pd.concat([each.reset_index(drop=True) for each in (leading, trials.take(order))], axis=1)
 
 
 def measured_frame(

@@ -1,11 +1,9 @@
 """A campaign's plan: everything that defines it, checked and complete."""
 
 import inspect
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.campaign.folds import assign_folds, derived_seed, twin_groups
 from moaac.campaign.records import LAST_FIT, Key
+from moaac.campaign.reference import checked_reference
 from moaac.configurator_names import configurator_name
 from moaac.errors import InputError, match_name, unknown
 from moaac.files.features import read_features, without_gaps
@@ -127,7 +126,7 @@ def build_plan(
         "selection_seeds": whole_number("selection_seeds", selection_seeds, 1, MAX_SEEDS),
         "validation_seeds": whole_number("validation_seeds", validation_seeds, 1, MAX_SEEDS),
         "seed": first.seed,
-        "reference": None if reference is None else _reference(reference, list(objectives)),
+        "reference": None if reference is None else checked_reference(reference, objectives, objectives),
     }
     count = len(scenarios) * len(written) * (note["folds"] + 1) * note["searches"]
     if count > MAX_SEARCHES:
@@ -179,7 +178,7 @@ def _fold_table(
     names = dict.fromkeys(_names(scenario))
 
     def checked(name: Any) -> str:
-        return name if isinstance(name, str) and name in names else match_name("instance", str(name), names)
+        return str(name) if str(name) in names else match_name("instance", str(name), names)
 
     family_of |= {checked(name): str(family) for name, family in families.items()}
     given = [[*map(checked, _listed("Each entry of twins", each))] for each in twins or ()]
@@ -204,12 +203,3 @@ def _listed(what: str, given: Any) -> list[Any]:
 def _description(scenario: Scenario) -> dict[str, Any]:
     left_out = ("instances", "seed", "configurator")
     return {entry: value for entry, value in scenario.describe().items() if entry not in left_out}
-
-
-def _reference(given: Any, objectives: Sequence[str]) -> dict[str, float]:
-    point = {}
-    if isinstance(given, Mapping):
-        point = {match_name("objective", name, objectives): value for name, value in given.items()}
-    if not all(isinstance(point.get(name), Real) and math.isfinite(point[name]) for name in objectives):
-        raise InputError(f"reference needs a finite number for each of {', '.join(objectives)}.")
-    return {name: float(point[name]) for name in objectives}

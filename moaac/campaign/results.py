@@ -5,12 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-import moocore
 import numpy as np
 
 from moaac.campaign import records
-from moaac.campaign.frames import as_incumbent, measured_frame, objective_columns, trial_frame
+from moaac.campaign.frames import as_incumbent, campaign_frame, measured_frame, objective_columns
 from moaac.campaign.records import LAST_FIT, Key, Tally
+from moaac.campaign.reference import point_beyond
 from moaac.errors import InputError, MoaacError, match_name
 from moaac.pareto import front_of
 from moaac.preference.answers import Subject
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 DEFAULT = "default"  # stands in the column `configurator` for the target's default configuration
 _GROUP = ["target", "configurator", "fold"]
-_MARGIN = 0.1
 
 
 class Campaign:
@@ -110,8 +109,6 @@ class Campaign:
         Configurators share the `select` and `validate` trials, which so have no `configurator` and the
         `search` 0.
         """
-        import pandas as pd
-
         phase = phase and match_name("phase", phase, get_args(Phase))
         target = target and self.target(target)
         configurator = configurator and self.configurator(configurator)
@@ -123,24 +120,8 @@ class Campaign:
             if configurator in (None, key.configurator)
             and (phase is None or (phase in ("select", "validate")) == (key.configurator is None))
         ]
-        instances = [each["instance"] for each in self.plan["instances"]]
         with Store(self.folder) as store:
-            trials = trial_frame(store, [key.name for key in keys], phase, self.objectives, instances)
-        # Shared trials end in any order, which must not show.
-        record = trials.pop("record").to_numpy()
-        shared = np.array([key.configurator is None for key in keys], bool)[record]
-        within = (
-            trials["seed"],
-            trials["instance"].cat.codes,
-            trials["config_id"],
-            trials["phase"].cat.codes,
-        )
-        order = np.lexsort([*(column.to_numpy() * shared for column in within), record])
-        kinds: dict[str, Any] = {"fold": np.int32, "search": np.int32}
-        kinds["target"] = pd.CategoricalDtype(self.targets)
-        kinds["configurator"] = pd.CategoricalDtype(self.configurators)
-        leading = pd.DataFrame(keys, columns=Key._fields).astype(kinds).take(record)
-        return pd.concat([each.reset_index(drop=True) for each in (leading, trials.take(order))], axis=1)
+            return campaign_frame(store, self.plan, keys, phase)
 
     @cached_property
     def candidates(self) -> "pd.DataFrame":
@@ -186,8 +167,7 @@ class Campaign:
         if not means:
             return None
         costs = np.array(means) * signs
-        worst, extent = costs.max(axis=0), np.ptp(costs, axis=0)
-        point = worst + _MARGIN * np.where(extent > 0, extent, np.maximum(np.abs(worst), 1.0))
+        point = point_beyond(costs.min(axis=0), costs.max(axis=0))
         return dict(zip(self.objectives, (point * signs).tolist(), strict=True))
 
     @cached_property
@@ -195,12 +175,12 @@ class Campaign:
         """HV*: the `hypervolume` of each selected front's test means, from `reference`."""
         import pandas as pd
 
+        from moaac.indicators import hypervolume  # it loads Numba
+
         signs, volumes = signs_of(self.objectives), []
         for group, rows in self.test.groupby(_GROUP, sort=False):
             costs = rows[list(self.columns.values())].dropna().to_numpy() * signs
-            volume = 0.0
-            if self.reference and len(costs):
-                volume = moocore.hypervolume(costs, ref=signs * list(self.reference.values()))
+            volume = hypervolume(costs, signs * list(self.reference.values())) if self.reference else 0.0
             volumes.append((*group, volume))
         return pd.DataFrame(volumes, columns=[*_GROUP, "hypervolume"])
 

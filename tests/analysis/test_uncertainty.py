@@ -132,7 +132,7 @@ def test_many_objectives_are_taken_up_to_three_at_a_time():
         ({}, "1 to 3 objectives"),
         ({"objectives": "f9"}, "Unknown objective"),
         ({"objectives": "f0", "levels": [50]}, "shares"),
-        ({"objectives": "f0", "reference": {"f1": 1}}, "a number for each"),
+        ({"objectives": "f0", "reference": {"f1": 1}}, "a finite number for each"),
         ({"objectives": ["f0", "f1", "f2"], "draws": 500}, "too many"),
     ):
         with pytest.raises(moaac.InputError, match=cause):

@@ -69,3 +69,10 @@ def test_bad_options_are_named(options, message):
 def test_two_targets_with_one_name_need_labels():
     with pytest.raises(InputError, match="Two targets are called 'toy'"):
         build_plan([toy, toy], **OPTIONS)
+
+
+def test_instances_named_by_numbers_are_found_without_a_scan_for_each(monkeypatch):
+    monkeypatch.delattr("moaac.campaign.plan.match_name")
+    options = {"instances": [1, 2, 3, 4], "twins": [[1, 4]], "families": {2: "x"}}
+    folds = folds_of(build_plan(toy, **OPTIONS | options))
+    assert folds["1"] == folds["4"]

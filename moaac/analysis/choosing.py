@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from moaac.campaign.loading import load
+from moaac.campaign.loading import Source, opened
 from moaac.campaign.results import Campaign
 from moaac.errors import InputError
 from moaac.preference.answers import SPACE, Answer, Subject
@@ -16,7 +16,7 @@ from moaac.preference.fronts import FrontModel
 from moaac.preference.replies import Reply, as_reply
 from moaac.preference.spaces import SpaceModel
 from moaac.results.picking import TRADEOFF, chosen_rule
-from moaac.results.result import Incumbent, Result
+from moaac.results.result import Incumbent
 from moaac.scenario import whole_number
 from moaac.space import Config
 from moaac.space.parameters import plain
@@ -42,7 +42,7 @@ class Choice:
 
 
 def choose(
-    source: Result | Campaign | str | os.PathLike[str],
+    source: Source,
     ask: Ask,
     *,
     questions: int = FRONT_QUESTIONS,
@@ -63,14 +63,10 @@ def choose(
         restart: first drop all the answers.
         notify: gets the number of each question, and that of the last, before it is asked.
     """
-    found = load(source) if isinstance(source, str | os.PathLike) else source
+    found = opened(source, target)
     among: dict[str, Any] = {}
     if isinstance(found, Campaign):
         front, subject, among = found.front(target), found.subject(target), {"target": target}
-    elif not isinstance(found, Result):
-        raise InputError(f"choose takes a result, a campaign or a folder, not {source!r:.100}.")
-    elif target:
-        raise InputError("`target` chooses within a campaign, and this is a single search.")
     else:
         front, subject = found.incumbents, found.subject
     unaided = found.pick(TRADEOFF, **among)  # it also says why, if there is nothing to choose from

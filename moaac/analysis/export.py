@@ -1,49 +1,26 @@
 """A chosen configuration or portfolio as a file: for programs, a command line, or as the new defaults."""
 
 import json
-import logging
 import os
-import shlex
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from pprint import pformat
-from textwrap import fill
-from typing import Any, NamedTuple
+from typing import Any
 
+from moaac.analysis.export_formats import ENDINGS, WRITERS, Exported
 from moaac.analysis.portfolios import portfolios
 from moaac.campaign.held_out import read_validation
-from moaac.campaign.loading import load
+from moaac.campaign.loading import Source, opened
 from moaac.campaign.records import LAST_FIT
 from moaac.campaign.results import Campaign
 from moaac.errors import InputError, match_name
-from moaac.execution.command import Command
-from moaac.origin import registered_target, stored_command
 from moaac.results.picking import TRADEOFF, rule_provenance
 from moaac.results.result import Incumbent, Result
-from moaac.space import Config, Space
 from moaac.space.parameters import plain
-from moaac.space.pcs_writer import write_pcs
-from moaac.space.space import as_tuples
-from moaac.target import Call, Instance
-
-_ENDINGS = {".toml": "toml", ".yaml": "yaml", ".yml": "yaml", ".args": "args", ".pcs": "pcs", ".py": "python"}
-_log = logging.getLogger("moaac")
-
-
-class _Choice(NamedTuple):
-    document: dict[str, Any]  # JSON
-    space: Space
-    identity: Mapping[str, Any]
-
-    @property
-    def configs(self) -> list[Config]:
-        """The one configuration, or a portfolio's members."""
-        return [self.space.restore(each["config"]) for each in self.document.get("configs", [self.document])]
 
 
 def export(
-    source: Result | Campaign | str | os.PathLike[str],
+    source: Source,
     pick: str | None = None,
     format: str | None = None,
     *,
@@ -71,26 +48,22 @@ def export(
         portfolio: choose at most so many configurations, which together serve the instances best.
         objective, cost, max_nodes, max_seconds: for a portfolio, as in `moaac.portfolios`.
     """
-    format = match_name("format", format or _ENDINGS.get(Path(out or "").suffix.lower(), "json"), _WRITERS)
-    found = load(source) if isinstance(source, str | os.PathLike) else source
+    format = match_name("format", format or ENDINGS.get(Path(out or "").suffix.lower(), "json"), WRITERS)
+    found = opened(source, target, configurator)
     bounds = {"at_least": dict(at_least or {}), "at_most": dict(at_most or {})}
     given = {"objective": objective, "cost": cost, "max_nodes": max_nodes, "max_seconds": max_seconds}
     options = {name: each for name, each in given.items() if each is not None}
-    if not isinstance(found, Result | Campaign):
-        raise InputError(f"export takes a result, a campaign or a folder, not {source!r:.100}.")
-    if isinstance(found, Result) and (target or configurator):
-        raise InputError("`target` and `configurator` choose within a campaign, and this is a single search.")
     if portfolio is not None:
         if format == "pcs":
             raise InputError("A PCS file has one default per parameter, so it cannot hold a portfolio.")
-        choice = _from_portfolio(found, portfolio, pick, bounds, target, configurator, options)
+        exported = _from_portfolio(found, portfolio, pick, bounds, target, configurator, options)
     elif options:
         raise InputError(f"`{next(iter(options))}` is about a portfolio. Give its size as `portfolio`.")
     elif isinstance(found, Campaign):
-        choice = _from_campaign(found, pick or TRADEOFF, bounds, target, configurator)
+        exported = _from_campaign(found, pick or TRADEOFF, bounds, target, configurator)
     else:
-        choice = _from_search(found, pick or TRADEOFF, bounds)
-    text = _WRITERS[format](choice)
+        exported = _from_search(found, pick or TRADEOFF, bounds)
+    text = WRITERS[format](exported)
     if out is not None:
         path = Path(out).expanduser()
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,7 +71,7 @@ def export(
     return text
 
 
-def _from_search(result: Result, rule: str, bounds: dict[str, Any]) -> _Choice:
+def _from_search(result: Result, rule: str, bounds: dict[str, Any]) -> Exported:
     picked, scenario = result.pick(rule, **bounds), result.scenario
     document = _document(picked, result.default, scenario, rule, bounds)
     validation = read_validation(result)
@@ -115,7 +88,7 @@ def _from_search(result: Result, rule: str, bounds: dict[str, Any]) -> _Choice:
     return _of_search(result, document, config_id=picked.config_id, **rule_provenance(rule, result.subject))
 
 
-def _of_search(result: Result, document: dict[str, Any], **more: Any) -> _Choice:
+def _of_search(result: Result, document: dict[str, Any], **more: Any) -> Exported:
     scenario = result.scenario
     document["provenance"] = {
         "target": scenario["target"],
@@ -126,12 +99,12 @@ def _of_search(result: Result, document: dict[str, Any], **more: Any) -> _Choice
         "versions": result.versions,
         **more,
     }
-    return _Choice(plain(document), result.space, scenario["target"])
+    return Exported(_as_json(document), result.space, scenario["target"])
 
 
 def _from_campaign(
     campaign: Campaign, rule: str, bounds: dict[str, Any], target: str | None, configurator: str | None
-) -> _Choice:
+) -> Exported:
     among: dict[str, Any] = {"target": target, "configurator": configurator} | bounds
     picked, scenario = campaign.pick(rule, **among), campaign.scenario(target)
     document = _document(picked, campaign.default(target), scenario, rule, bounds)
@@ -148,7 +121,7 @@ def _from_campaign(
 
 def _of_campaign(
     campaign: Campaign, target: str | None, configurator: str | None, document: dict[str, Any], **more: Any
-) -> _Choice:
+) -> Exported:
     scenario, plan = campaign.scenario(target), campaign.plan
     document["provenance"] = {
         "target": scenario["target"],
@@ -158,7 +131,7 @@ def _of_campaign(
         "versions": campaign.search(campaign.target(target), campaign.configurators[0], LAST_FIT, 1).versions,
         **more,
     }
-    return _Choice(plain(document), campaign.space(target), scenario["target"])
+    return Exported(_as_json(document), campaign.space(target), scenario["target"])
 
 
 def _from_portfolio(
@@ -169,11 +142,10 @@ def _from_portfolio(
     target: str | None,
     configurator: str | None,
     options: dict[str, Any],
-) -> _Choice:
+) -> Exported:
     if rule and rule.casefold() in map(str.casefold, found.objectives):
         options = {"objective": rule} | options
-    among = {"target": target, "configurator": configurator} if isinstance(found, Campaign) else {}
-    front = portfolios(found, k, **among, **options)
+    front = portfolios(found, k, target=target, configurator=configurator, **options)
     picked, default = front.pick(rule, **bounds), front.default
     served = defaultdict(list)
     for instance, config_id in picked.serves.items():
@@ -220,90 +192,6 @@ def _document(
     return document
 
 
-def _json(choice: _Choice) -> str:
-    return json.dumps(choice.document, indent=2, ensure_ascii=False) + "\n"
-
-
-def _toml(choice: _Choice) -> str:
-    import tomli_w
-
-    return tomli_w.dumps(_without_none(choice.document))
-
-
-def _without_none(value: Any) -> Any:
-    """TOML has no such value. As a choice, the text "None" is read back as it."""
-    if isinstance(value, dict):
-        return {key: _without_none(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_without_none(each) for each in value]
-    return "None" if value is None else value
-
-
-def _yaml(choice: _Choice) -> str:
-    import yaml
-
-    return yaml.safe_dump(choice.document, sort_keys=False)
-
-
-def _args(choice: _Choice) -> str:
-    """The parameters as a command target got them, or else as --name=value, quoted for a POSIX shell."""
-    tuned = stored_command(choice.identity, None) or Command("target", switches=choice.space.switches)
-    argv = ["target"]
-    for before, argument in zip(tuned.argv, tuned.argv[1:], strict=False):
-        if argument == "{params}" or any(f"{{{name}}}" in argument for name in _placeable(choice.space)):
-            is_value = argument != "{params}" and not argument.startswith("-")
-            argv += [before] * (is_value and before.startswith("-") and "{" not in before) + [argument]
-    bare = Command(argv, style=tuned.style, flags=tuned.flags, switches=tuned.switches)
-    lines = [shlex.join(bare.arguments(Call(each, Instance(None), 0, ()))[1:]) for each in choice.configs]
-    if search := choice.document.get("search"):
-        if any("\n" in line for line in lines):
-            raise InputError("`args` gives each member one line, and a value has a line break. Use json.")
-        if search["gap"]:  # the lines have no room for it
-            _log.warning(f"The search stopped early, with a hypervolume gap of {100 * search['gap']:.2g}%.")
-    return "".join(f"{line}\n" for line in lines)
-
-
-def _placeable(space: Space) -> set[str]:
-    return set(space.names) - {"instance", "seed", "timeout", "memory_limit"}
-
-
-def _pcs(choice: _Choice) -> str:
-    return write_pcs(choice.space, choice.configs[0])
-
-
-def _python(choice: _Choice) -> str:
-    if "configs" in choice.document:
-        return _python_portfolio(choice.document)
-    (config,), literal = choice.configs, _literal(choice.document["config"])
-    source = getattr(registered_target(choice.identity), "python_source", None)
-    parts = [
-        '"""A configuration tuned by moaac."""\n',
-        *([source(config) + "\n"] if source else []),
-        f"config = {pformat(literal, sort_dicts=False)}",
-        f"performance = {choice.document['performance']!r}\n",
-    ]
-    return "\n".join(parts)
-
-
-def _python_portfolio(document: dict[str, Any]) -> str:
-    values = {
-        "configs": [_literal(each["config"]) for each in document["configs"]],
-        "serves": [each["serves"] for each in document["configs"]],
-        **{name: document[name] for name in ("unserved", "performance", "search")},
-    }
-    lines = [f"{name} = {pformat(each, sort_dicts=False, compact=True)}\n" for name, each in values.items()]
-    return f'"""A portfolio tuned by moaac.\n\n{fill(document["note"], 80)}\n"""\n\n' + "".join(lines)
-
-
-def _literal(config: Config) -> Config:
-    return {name: as_tuples(value) for name, value in config.items()}
-
-
-_WRITERS: dict[str, Callable[[_Choice], str]] = {
-    "json": _json,
-    "toml": _toml,
-    "yaml": _yaml,
-    "args": _args,
-    "pcs": _pcs,
-    "python": _python,
-}
+def _as_json(document: dict[str, Any]) -> dict[str, Any]:
+    """`plain` alone keeps the members of an `IntEnum` or `StrEnum`, which only JSON can write."""
+    return json.loads(json.dumps(plain(document)))

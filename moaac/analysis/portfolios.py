@@ -1,7 +1,6 @@
 """Portfolios: a few configurations that together serve the instances best, against their cost."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -13,7 +12,7 @@ from moaac.analysis.portfolio_search import BranchAndBound
 from moaac.arrays import Floats, Mask
 from moaac.campaign.frames import objective_columns
 from moaac.campaign.held_out import Validation, read_validation
-from moaac.campaign.loading import load
+from moaac.campaign.loading import Source, opened
 from moaac.campaign.records import LAST_FIT
 from moaac.campaign.results import Campaign
 from moaac.campaign.summary import table_text
@@ -194,7 +193,7 @@ class Portfolios:
 
 
 def portfolios(
-    source: Validation | Result | Campaign | str | os.PathLike[str],
+    source: Validation | Source,
     k: int,
     *,
     target: str | None = None,
@@ -207,7 +206,7 @@ def portfolios(
     are chosen on its last fit's selection trials, for one `target` and perhaps one `configurator`.
     The options are `objective`, `cost`, `max_nodes` and `max_seconds`.
     """
-    found = load(source) if isinstance(source, str | os.PathLike) else source
+    found = source if isinstance(source, Validation) else opened(source)
     if isinstance(found, Campaign):
         if (default := found.default(target)) is None:
             raise MoaacError(f"Nothing is selected for {found.target(target)}. Run the campaign to its end.")
@@ -218,7 +217,7 @@ def portfolios(
     if target or configurator:
         raise InputError("`target` and `configurator` choose within a campaign, and this is a single search.")
     validation = read_validation(found) if isinstance(found, Result) else found
-    if not isinstance(validation, Validation):
+    if validation is None:
         raise InputError(
             "A portfolio needs every configuration measured on the same instances. Run `moaac validate` "
             "on the folder first, or in Python pass what moaac.validate(...) returns."

@@ -5,8 +5,12 @@ from typing import Any
 
 from moaac.campaign import records
 from moaac.campaign.results import Campaign
+from moaac.errors import InputError
 from moaac.results import result
+from moaac.results.result import Result
 from moaac.store import Store
+
+Source = Result | Campaign | str | os.PathLike[str]
 
 
 def load(folder: str | os.PathLike[str], search: str | None = None) -> Any:
@@ -18,3 +22,14 @@ def load(folder: str | os.PathLike[str], search: str | None = None) -> Any:
         if search is None and store.folder and store.read_note(records.PLAN):
             return Campaign(store.folder)
     return result.load(folder, search)
+
+
+def opened(source: Source, target: str | None = None, configurator: str | None = None) -> Result | Campaign:
+    """What a user's `source` stands for. Only a campaign has a `target` and a `configurator` to name."""
+    found = load(source) if isinstance(source, str | os.PathLike) else source
+    if not isinstance(found, Result | Campaign):
+        raise InputError(f"Give a search's result, a campaign or the folder of either, not {source!r:.100}.")
+    if isinstance(found, Result) and (target or configurator):
+        option = "target" if target else "configurator"
+        raise InputError(f"`{option}` chooses within a campaign, and this is a single search.")
+    return found

@@ -1,3 +1,4 @@
+import enum
 import json
 import runpy
 import subprocess
@@ -77,6 +78,15 @@ def test_choices_that_a_format_lacks_come_back(tmp_path):
         assert space.complete(read(moaac.export(tuned(space), format=format))["config"]) == space.default
     moaac.export(tuned(space), out=tmp_path / "best.py")
     assert runpy.run_path(str(tmp_path / "best.py"))["config"] == space.default
+
+
+def test_infinity_and_the_members_of_enumerations_are_written_as_values(tmp_path):
+    level = enum.IntEnum("Level", ["low", "high"])
+    found = tuned(Space([Categorical("p", [np.inf, 2.0]), Categorical("level", list(level))]))
+    for format, read in READERS.items():
+        assert read(moaac.export(found, format=format))["config"] == {"p": np.inf, "level": 1}
+    moaac.export(found, out=tmp_path / "best.py")
+    assert runpy.run_path(str(tmp_path / "best.py"))["config"] == {"p": np.inf, "level": 1}
 
 
 def test_args_are_written_as_the_command_got_them():

@@ -1,6 +1,5 @@
 """`moaac.analyse`: every table of the analysis, each worked out when it is first read."""
 
-import os
 from functools import cached_property
 
 import pandas as pd
@@ -9,17 +8,13 @@ from moaac.analysis import gains, rankings, tradeoff
 from moaac.analysis.estimates import estimates
 from moaac.analysis.evidence import CampaignEvidence, Evidence, SearchEvidence
 from moaac.analysis.failure_causes import failure_causes
-from moaac.analysis.front_progress import front_progress
 from moaac.analysis.importance import importance
 from moaac.analysis.posterior import Posterior
-from moaac.analysis.progress import progress
+from moaac.analysis.progress import front_progress, progress
 from moaac.analysis.repeats import Repeats
-from moaac.campaign.loading import load
+from moaac.campaign.loading import Source, opened
 from moaac.campaign.results import Campaign
-from moaac.errors import InputError
-from moaac.results.result import Incumbent, Result
-
-Source = Result | Campaign | str | os.PathLike[str]
+from moaac.results.result import Incumbent
 
 
 class Analysis:
@@ -133,9 +128,7 @@ class CampaignAnalysis(Analysis):
 
 def analyse(source: Source) -> Analysis:
     """The analysis of a search, a campaign, or the folder of either. It runs no trial."""
-    found = load(source) if isinstance(source, str | os.PathLike) else source
+    found = opened(source)
     if isinstance(found, Campaign):
         return CampaignAnalysis(CampaignEvidence(found))
-    if isinstance(found, Result):
-        return SearchAnalysis(SearchEvidence(found))
-    raise InputError(f"Give a search's result, a campaign or the folder of either, not {source!r:.100}.")
+    return SearchAnalysis(SearchEvidence(found))

@@ -8,7 +8,8 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from moaac import __version__
-from moaac.analysis.tables import Source, analyse
+from moaac.analysis.tables import analyse
+from moaac.campaign.loading import Source
 from moaac.errors import InputError, match_name
 from moaac.report.answer import answer
 from moaac.report.content import Section

@@ -1,1 +1,1 @@
-"""What is read from stored trials: fronts and the choice of one configuration."""
+"""What is worked out from stored trials: statistics, portfolios, a person's choice, and exports."""

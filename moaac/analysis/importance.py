@@ -64,7 +64,7 @@ def _total_indices(forest: ExtraTreesRegressor, space: Space) -> dict[str, float
     positions = np.where(np.isnan(codes), rng.random(codes.shape), space.positions(codes))
     before = forest.predict(_inputs(codes))
     free = [column for column, name in enumerate(space.names) if name not in space.fixed]
-    indices = {}
+    indices: dict[str, float] = {}
     for columns in np.array_split(free, math.ceil(len(free) * codes.size / _CODES_AT_ONCE)):
         moved = np.repeat(positions[None], len(columns), axis=0)
         moved[np.arange(len(columns)), :, columns] = rng.random((len(columns), count))

@@ -38,9 +38,8 @@ class Posterior:
         trials = [trial for trial in result.stored_calls if trial.phase in ("search", "imported")]
         self._result, self._signs = result, signs_of(result.objectives)
         self._embed, rng = Embedding(result.space), np.random.default_rng(0)
-        keys, costs = _arrays(
-            [each for each in trials if each.instance not in result.broken_instances], result
-        )
+        broken = set(result.broken_instances)
+        keys, costs = _arrays([each for each in trials if each.instance not in broken], result)
         failed = np.isnan(costs).sum(axis=1) == costs.shape[1]
         incumbents = np.array([each.config_id for each in result.incumbents], np.int64)
         used = ~failed & _most_run(keys[:, 1], ~failed, np.isin(keys[:, 0], incumbents))

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from moaac.arrays import Floats
 
-ATTEMPTS = 30
+_ATTEMPTS = 30
 
 
 def augmenting(old: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -20,7 +20,7 @@ def augmenting(old: Floats, count: int, rng: np.random.Generator) -> Floats:
     return (cells + rng.random(cells.shape)) / size
 
 
-def maximin(old: Floats, count: int, rng: np.random.Generator, attempts: int = ATTEMPTS) -> Floats:
+def maximin(old: Floats, count: int, rng: np.random.Generator) -> Floats:
     """Of several augmentations, the one whose points keep furthest from each other and from the old ones."""
 
     def clearance(new: Floats) -> float:
@@ -28,4 +28,4 @@ def maximin(old: Floats, count: int, rng: np.random.Generator, attempts: int = A
         np.fill_diagonal(distances, np.inf)
         return distances.min(initial=np.inf)
 
-    return max((augmenting(old, count, rng) for _ in range(attempts)), key=clearance)
+    return max((augmenting(old, count, rng) for _ in range(_ATTEMPTS)), key=clearance)

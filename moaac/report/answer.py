@@ -8,7 +8,7 @@ import pandas as pd
 
 from moaac.analysis.evidence import CampaignEvidence, Evidence, Pick, SearchEvidence
 from moaac.analysis.tables import Analysis
-from moaac.report.wording import counted, directed, setting, text
+from moaac.report.wording import changes, counted, directed, setting, text
 from moaac.results.result import Incumbent
 from moaac.space import Config
 
@@ -50,7 +50,7 @@ def answer(analysis: Analysis) -> Answer:
         cause = "no last fit has ended" if unfinished else "no trial has succeeded"
         return Answer(f"There is no configuration to use yet: {cause}", notes)
     target, chosen = analysis.recommendation
-    default = evidence.space(target).default
+    default, changed = evidence.space(target).default, changes(chosen.config, evidence.space(target))
     gains = rows_of(analysis.gains, Pick(target, evidence.pooled, evidence.rules[0]))
     if gains.empty:
         notes.append("The default has no results on the same instances and seeds, so no gain can be given.")
@@ -73,10 +73,9 @@ def answer(analysis: Analysis) -> Answer:
         _cards(evidence, chosen, gains),
         [
             (name, setting(value), setting(default[name]) if name in default else "inactive")
-            for name, value in chosen.config.items()
-            if (name, value) not in default.items()
+            for name, value in changed.items()
         ],
-        {name: value for name, value in chosen.config.items() if (name, value) in default.items()},
+        {name: value for name, value in chosen.config.items() if name not in changed},
         shlex.join(command) if folder else "",
     )
 

@@ -21,7 +21,7 @@ __all__ = ["CATALOGUE", "get", "get_set"]
 _MARGIN = 0.1  # of the front's extent, between its nadir and the reference point
 _FRONT_POINTS = 1000
 _DENSE_POINTS = 100_000  # for a front's hypervolume where no formula gives it
-_SIZED = re.compile(r"(?P<plain>.*?)(?:-n(?P<n_var>\d{1,9}))?(?:-m(?P<n_obj>\d{1,9}))?", re.I | re.S)
+_SIZED = re.compile(r"(?P<plain>.*?)(?:-n(?P<n_var>\d{1,30}))?(?:-m(?P<n_obj>\d{1,30}))?", re.I | re.S)
 
 _DEFINITIONS = {
     each.name: each for module in (zdt, dtlz, mmf, bbob, symmetric, ihr) for each in module.DEFINITIONS

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,7 +21,6 @@ from moaac.target import Direction, FunctionTarget, Instance, Target
 
 MAX_TRIALS = 10_000_000
 MAX_OBJECTIVES = 12
-MAX_INSTANCES = 1_000_000
 MAX_INCUMBENTS = 1_000
 
 _DIRECTIONS: dict[str, Direction] = {
@@ -198,11 +196,8 @@ def _instances(source: Any) -> tuple[Instance, ...]:
     if source is None:
         return (Instance(None),)
     instances = as_instances(source)
-    if not 0 < len(instances) <= MAX_INSTANCES:
-        where = f" in {os.fspath(source)}" if isinstance(source, str | os.PathLike) else ""
-        raise InputError(
-            f"A search takes 1 to {MAX_INSTANCES:,} instances; there are {len(instances):,}{where}."
-        )
+    if not instances:
+        raise InputError("There are no instances. For a target that needs none, leave `instances` out.")
     name, count = Counter(each.name for each in instances).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} instances have the name {name!r}. Each needs a name of its own.")

@@ -2,12 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from moaac.errors import InputError
 from moaac.target import Instance
 from moaac.text import numbered_lines, place, read_text
+
+MAX_INSTANCES = 1_000_000
 
 _FIELD = re.compile(r'"([^"]*)"|([^\s,;]+)')
 _COMMENT = re.compile(r"\s#")
@@ -23,11 +27,20 @@ class _Entry(NamedTuple):
     specifics: str
 
 
+def within_limit(entries: Iterable[Any], where: object = "instances") -> list[Any]:
+    """Refuses too many before any work is spent on them."""
+    listed = list(islice(entries, MAX_INSTANCES + 1))
+    if len(listed) > MAX_INSTANCES:
+        raise InputError(f"A search takes at most {MAX_INSTANCES:,} instances, and {where} has more entries.")
+    return listed
+
+
 def read_instance_list(path: Path, root: Path, *, verbatim: bool = False) -> tuple[Instance, ...]:
     """Entries that are files, under `root` or beside the list, become absolute paths unless `verbatim`."""
     folders = [str(root)] if verbatim else [str(root), str(path.parent)]
     lines = ((number, line.strip(_SEPARATORS)) for number, line in numbered_lines(read_text(path)))
-    entries = [_entry(number, line, folders) for number, line in lines if line.strip('"' + _SEPARATORS)]
+    filled = within_limit((each for each in lines if each[1].strip('"' + _SEPARATORS)), path)
+    entries = [_entry(number, line, folders) for number, line in filled]
     if entries and {entries[0].name.lower(), *re.findall(r"\w+", entries[0].specifics.lower())} <= _HEADINGS:
         del entries[0]
     if not entries:

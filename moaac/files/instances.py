@@ -5,18 +5,15 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from moaac.errors import InputError
-from moaac.files.instance_lists import read_instance_list
+from moaac.files.instance_lists import read_instance_list, within_limit
 from moaac.files.naming import data_name, fingerprint, own_name
 from moaac.registry import find_instance, find_set
 from moaac.target import Instance
 from moaac.text import missing_file
-
-MAX_INSTANCES = 1_000_000
 
 _PATTERN = re.compile(r"[*?[]")
 _LIST_ENDINGS = ("", ".txt", ".lst", ".list", ".csv", ".tsv", ".instances")
@@ -28,7 +25,8 @@ def as_instances(source: Any) -> tuple[Instance, ...]:
     elif isinstance(source, str | os.PathLike):
         return from_path(os.fspath(source))
     if isinstance(source, Mapping):
-        return tuple(Instance(str(name), value, details=_details(value)) for name, value in source.items())
+        items = within_limit(source.items())
+        return tuple(Instance(str(name), value, details=_details(value)) for name, value in items)
     if hasattr(source, "columns"):
         raise InputError("A table is not a list of instances. Give one of its columns, or a list of tables.")
     if isinstance(source, Set):  # a set's order differs between processes
@@ -37,7 +35,7 @@ def as_instances(source: Any) -> tuple[Instance, ...]:
         if own_name(source) is None or isinstance(source, int | float):
             raise InputError(f"instances must be a list, a named set, a glob or a file, not {source!r:.100}.")
         source = [source]
-    return _named(islice(source, MAX_INSTANCES + 1))
+    return _named(within_limit(source))
 
 
 def built_in(name: str) -> list[Any] | None:
@@ -66,7 +64,7 @@ def from_path(written: str, root: Path = Path()) -> tuple[Instance, ...]:
     if not path.is_dir() and not _PATTERN.search(written):
         raise missing_file(path)
     pattern = os.path.join(glob.escape(written), "**") if path.is_dir() else written
-    matches = list(islice(glob.iglob(pattern, root_dir=root, recursive=True), 2 * MAX_INSTANCES))
+    matches = within_limit(glob.iglob(pattern, root_dir=root, recursive=True), path)
     # An instance may be a folder, as in planning, if the pattern matches nothing else.
     files = [each for each in matches if os.path.isfile(root / each)] or ([] if path.is_dir() else matches)
     if not files:

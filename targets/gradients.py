@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moaac.arrays import Floats
-from moaac.jit import bare, inlined
+from moaac.jit import bare
 from moaac.targets.counter import Counter, evaluate
 
 _BATCH = 64  # variables per call of the problem, so that memory stays linear in their number
@@ -24,41 +24,8 @@ def new_probes(n_var: int, n_obj: int) -> Probes:
     return Probes(np.empty((rows, n_var)), np.empty((rows, n_obj)))
 
 
-@inlined
-def central_jacobian(
-    counter: Counter,
-    x: Floats,
-    f: Floats,
-    lower: Floats,
-    upper: Floats,
-    step: float,
-    probes: Probes,
-    J: Floats,
-) -> bool:
-    """Write the Jacobian at x, whose value is f, into J (n_obj, n_var), for at most 2 n_var evaluations.
-
-    Probes are clipped to the box, and one that equals x is free. If the budget runs out: False, and J is 0.
-    """
-    return _jacobian(counter, x, f, lower, upper, step, True, probes, J)
-
-
-@inlined
-def forward_jacobian(
-    counter: Counter,
-    x: Floats,
-    f: Floats,
-    lower: Floats,
-    upper: Floats,
-    step: float,
-    probes: Probes,
-    J: Floats,
-) -> bool:
-    """As `central_jacobian`, for at most n_var evaluations. It steps backwards close to an upper bound."""
-    return _jacobian(counter, x, f, lower, upper, step, False, probes, J)
-
-
 @bare
-def _jacobian(
+def jacobian(
     counter: Counter,
     x: Floats,
     f: Floats,
@@ -69,6 +36,11 @@ def _jacobian(
     probes: Probes,
     J: Floats,
 ) -> bool:
+    """Write the Jacobian at x, whose value is f, into J (n_obj, n_var).
+
+    `central` differences take at most 2 n_var evaluations. Forward ones take n_var, and step backwards close
+    to an upper bound. A probe that equals x is free. If the budget runs out: False, and J is 0.
+    """
     X, F = probes
     complete = True
     for first in range(0, x.size, _BATCH):

@@ -10,7 +10,7 @@ from moaac.jit import kernel
 from moaac.space import Categorical, Config, Real, Space
 from moaac.targets.counter import Counter, evaluate, remaining
 from moaac.targets.extents import column_range
-from moaac.targets.gradients import Probes, forward_jacobian, new_probes
+from moaac.targets.gradients import Probes, jacobian, new_probes
 from moaac.targets.higa_hypervolume import hypervolume_slopes
 from moaac.targets.higa_steering import MODES, NDS, draw_preferences, steer
 from moaac.targets.higa_steps import adopt_median, cap_steps, separate
@@ -91,7 +91,7 @@ def _ascend(
     while not converged and remaining(counter) > n_var:
         movers = min(mu, remaining(counter) // (n_var + 1))
         for i in range(movers):
-            forward_jacobian(counter, X[i], F[i], lower, upper, _DIFFERENCE, probes, J[i])
+            jacobian(counter, X[i], F[i], lower, upper, _DIFFERENCE, False, probes, J[i])
         _measure(J[:movers], lengths)
         order = lexsort(F)
         ranks = front_ranks(F, order)

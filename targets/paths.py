@@ -8,7 +8,7 @@ import numpy as np
 from moaac.arrays import Floats
 from moaac.jit import bare, inlined
 from moaac.targets.counter import Counter, remaining
-from moaac.targets.gradients import Probes, central_jacobian, new_probes
+from moaac.targets.gradients import Probes, jacobian, new_probes
 
 if TYPE_CHECKING:
     from moaac.problem import Problem
@@ -40,7 +40,7 @@ def most_points(land: Landscape) -> int:
 @inlined
 def differentiate(land: Landscape, x: Floats, f: Floats, J: Floats) -> None:
     """Write the Jacobian at x into J (2, n_var). It is 0 once the budget is spent."""
-    central_jacobian(land.counter, x, f, land.lower, land.upper, land.difference_step, land.probes, J)
+    jacobian(land.counter, x, f, land.lower, land.upper, land.difference_step, True, land.probes, J)
 
 
 @bare

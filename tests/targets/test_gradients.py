@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from moaac.problem import Problem
 from moaac.targets.counter import SPENT, counting
-from moaac.targets.gradients import central_jacobian, forward_jacobian, new_probes
+from moaac.targets.gradients import jacobian, new_probes
 
-METHODS = pytest.mark.parametrize("method", [central_jacobian, forward_jacobian])
+CENTRAL, FORWARD = True, False
+METHODS = pytest.mark.parametrize("method", [CENTRAL, FORWARD])
 
 
 def differentiate(method, function, x, step=1e-6, budget=10_000, lower=0.0, upper=1.0):
@@ -23,7 +24,8 @@ def differentiate(method, function, x, step=1e-6, budget=10_000, lower=0.0, uppe
     problem = Problem(recorded, np.full(x.size, lower), upper, f.size)
     J = np.full((f.size, x.size), np.nan)
     with counting(problem, budget) as counter:
-        complete = method(counter, x, f, problem.lower, problem.upper, step, new_probes(x.size, f.size), J)
+        scratch = new_probes(x.size, f.size)
+        complete = jacobian(counter, x, f, problem.lower, problem.upper, step, method, scratch, J)
     probes = np.vstack(seen)
     assert counter[SPENT] == len(probes)
     return J, complete, probes
@@ -49,12 +51,12 @@ def test_matches_the_derivative_and_stays_in_the_box(method, x, n_obj):
 @pytest.mark.parametrize(
     ("method", "x", "cost"),
     [
-        (central_jacobian, [0.3, 0.6], 4),
-        (central_jacobian, [0.0, 0.6], 3),
-        (central_jacobian, [0.0, 1.0], 2),
-        (central_jacobian, np.linspace(0, 1, 150), 298),
-        (forward_jacobian, [0.3, 1.0], 2),
-        (forward_jacobian, np.linspace(0, 1, 150), 150),
+        (CENTRAL, [0.3, 0.6], 4),
+        (CENTRAL, [0.0, 0.6], 3),
+        (CENTRAL, [0.0, 1.0], 2),
+        (CENTRAL, np.linspace(0, 1, 150), 298),
+        (FORWARD, [0.3, 1.0], 2),
+        (FORWARD, np.linspace(0, 1, 150), 150),
     ],
 )
 def test_the_base_value_is_reused(method, x, cost):
@@ -64,7 +66,7 @@ def test_the_base_value_is_reused(method, x, cost):
 
 
 def test_central_differences_are_exact_for_a_parabola_at_any_step():
-    J, _, _ = differentiate(central_jacobian, squares, [0.5], step=0.25)
+    J, _, _ = differentiate(CENTRAL, squares, [0.5], step=0.25)
     assert J.tolist() == [[1.0], [-1.0]]
 
 

@@ -106,8 +106,8 @@ def build_scenario(
     instances = _instances(target.default_instances if instances is None else instances)
     if not isinstance(deterministic, bool):
         raise InputError(f"deterministic must be true or false, not {deterministic!r}.")
-    timeout = _limit("timeout", timeout, "seconds")
-    memory_limit = _limit("memory_limit", memory_limit, "megabytes")
+    timeout = limit_or_none("timeout", timeout, "seconds")
+    memory_limit = limit_or_none("memory_limit", memory_limit, "megabytes")
     conditions = {"target": target.identity(), "timeout": timeout, "memory_limit": memory_limit}
     starts, earlier = as_starts(start, space, objectives, instances, conditions)
     return Scenario(
@@ -122,7 +122,7 @@ def build_scenario(
         deterministic=deterministic,
         timeout=timeout,
         memory_limit=memory_limit,
-        time_limit=_limit("time_limit", time_limit, "seconds"),
+        time_limit=limit_or_none("time_limit", time_limit, "seconds"),
         max_incumbents=whole_number("max_incumbents", max_incumbents, 1, MAX_INCUMBENTS),
         starts=starts,
         earlier=earlier,
@@ -146,12 +146,14 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
     return int(value)
 
 
-def _limit(name: str, value: Any, unit: str) -> float | None:
-    if value is None or value == math.inf:
-        return None
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) > 0:
-        raise InputError(f"{name} must be a positive number of {unit}, not {value!r}.")
+def positive_number(name: str, value: Any, unit: str = "") -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive number{unit and f' of {unit}'}, not {value!r}.")
     return float(value)
+
+
+def limit_or_none(name: str, value: Any, unit: str) -> float | None:
+    return None if value is None or value == math.inf else positive_number(name, value, unit)
 
 
 def _space(target: Target, source: Any, fixed: Mapping[str, Any], free: Iterable[str]) -> Space:

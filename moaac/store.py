@@ -151,8 +151,8 @@ class Store:
             if found is None:
                 raise unknown("search", name, self.names())
             search, scenario, versions, budget, planned_from, incumbents, stopped = found
-            configs = db.execute("SELECT config FROM configurations WHERE search = ? ORDER BY id", [search])
-            configs = StoredConfigs([text for (text,) in configs])
+            texts = db.execute("SELECT config FROM configurations WHERE search = ? ORDER BY id", [search])
+            configs = StoredConfigs([text for (text,) in texts])
             rows = db.execute(
                 "SELECT phase, config_id, instance, seed, status, seconds, message, objectives"
                 " FROM trials WHERE search = ? ORDER BY position",

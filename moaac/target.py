@@ -75,6 +75,7 @@ class Target:
     default_objectives: tuple[str, ...] = ()
     default_instances: str | None = None  # a named set
     held: tuple[str, ...] = ()  # parameters that stay at their defaults unless the user frees them
+    instances_share_data = False  # then one cannot serve as a test of the others
 
     def with_options(self, options: Mapping[str, Any]) -> "Target":
         """This target with other settings, such as an optimiser's number of evaluations."""

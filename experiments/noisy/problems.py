@@ -1,12 +1,11 @@
 """The talk's first experiment: noisy ZDT1, WFG4 and DTLZ7 with 5 variables.
 
-    python -m experiments.noisy.problems [--seeds 10]
+    python -m experiments.noisy.problems
 
 A search returns its whole measured front, which is scored by its hypervolume without noise. With 7,700 trials
 the defaults are the talk's: 50 replicates, 54 initial configurations and 100 proposals.
 """
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -30,10 +29,17 @@ from moaac.space import Real, Space
 N_VAR, REPLICATES, TALKS_TRIALS = 5, 50, 7700
 SPACE = Space([Real(f"x{at}", 0, 1) for at in range(N_VAR)])
 REFERENCES = {"ZDT1": (1.0, 10.0), "WFG4": (3.0, 5.0), "DTLZ7": (1.0, 23.0)}
-PLANS = (
-    *product((500, TALKS_TRIALS), ("motpe", "gp-motpe", "random", "optuna-tpe")),
-    *product([TALKS_TRIALS], ("gp-mei", "motpe:candidates=1000,gamma=0.3", "gp-motpe:acquisition=ehvi")),
-)
+BOTH = (500, TALKS_TRIALS)
+# Each method's budgets and number of seeds.
+PLANS = {
+    "motpe": (BOTH, 20),
+    "optuna-tpe": (BOTH, 20),
+    "gp-motpe": (BOTH, 10),
+    "random": (BOTH, 10),
+    "gp-mei": ([TALKS_TRIALS], 3),
+    "motpe:candidates=1000,gamma=0.3": ([TALKS_TRIALS], 3),
+    "gp-motpe:acquisition=ehvi": ([TALKS_TRIALS], 3),
+}
 
 Measure = Callable[[dict[str, float]], Floats]
 
@@ -100,12 +106,12 @@ def run(seed: int, problem: str, trials: int, method: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Noisy ZDT1, WFG4 and DTLZ7.")
-    parser.add_argument("--seeds", type=int, default=10)
-    jobs = product(range(parser.parse_args().seeds), REFERENCES, PLANS)
-    rows = fill(
-        "problems.csv", ("seed", "problem", "trials", "method"), ((*at, *plan) for *at, plan in jobs), run
+    jobs = (
+        (*job, method)
+        for method, (budgets, seeds) in PLANS.items()
+        for job in product(range(seeds), REFERENCES, budgets)
     )
+    rows = fill("problems.csv", ("seed", "problem", "trials", "method"), jobs, run)
     print(
         "Seeds, mean hypervolume ± standard error, and Mann-Whitney's two-sided p against random and Optuna"
     )

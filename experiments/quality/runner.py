@@ -15,7 +15,7 @@ from moaac.space import Config
 
 BUDGETS = (60, 125, 250, 500, 1000)
 RESULTS = Path(__file__).parent / "results"
-_PLAN_BY_BUDGET = ("mosmac", "smac", "optuna-nsga2")
+_PLAN_BY_BUDGET = ("mosmac", "smac", "optuna-nsga2", "motpe", "gp-motpe", "gp-mei")
 _INSTANCES_FOR_OPTUNA = (3, 5, 10)
 _WARM_UP_TRIALS = 60
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from moaac.campaign.summary import table_text
 from moaac.errors import InputError, MoaacError, match_name
 from moaac.results.picking import TRADEOFF, pick_position
 from moaac.results.result import Incumbent, Result
-from moaac.scenario import MAX_INCUMBENTS, whole_number
+from moaac.scenario import MAX_INCUMBENTS, limit_or_none, whole_number
 from moaac.target import Direction, signs_of
 
 if TYPE_CHECKING:
@@ -117,8 +116,7 @@ class Portfolios:
     ) -> None:
         self.k = whole_number("The size of a portfolio", k, 1, MAX_INCUMBENTS)
         max_nodes = whole_number("max_nodes", max_nodes, 0, MAX_NODES)
-        if isinstance(max_seconds, bool) or not isinstance(max_seconds, Real) or not float(max_seconds) > 0:
-            raise InputError(f"max_seconds must be a positive number, not {max_seconds!r}.")
+        max_seconds = limit_or_none("max_seconds", max_seconds, "seconds") or math.inf
         self.cost = match_name("cost", cost, dict.fromkeys([*objectives, SECONDS]))
         if objectives.get(self.cost) == "max":
             raise InputError(f"{self.cost!r} is maximised, so it cannot be the cost.")
@@ -131,7 +129,7 @@ class Portfolios:
         table = _Table(trials, [*candidates, default], objectives, self.objective, self.cost)
         usable = np.flatnonzero(table.succeeded.any(axis=1))
         search = BranchAndBound(table.losses[usable], table.costs[usable], self.k)
-        found = search.run(max_nodes, float(max_seconds))
+        found = search.run(max_nodes, max_seconds)
         self.front = [self._portfolio(table, usable[list(members)]) for members in found.members]
         self.default = self._portfolio(table, [table.rows[default.config_id]])
         self.gap, self.nodes, self.bound = found.gap, found.nodes, table.sign * found.bound

@@ -109,6 +109,13 @@ def build_plan(
         raise InputError(f"stratify must be true or false, not {stratify!r}.")
     if folds is not None:
         folds = whole_number("folds", folds, 0, MAX_FOLDS)
+    for label in (label for label, each in scenarios.items() if each.target.instances_share_data):
+        if folds:
+            raise InputError(
+                f"The instances of {label!r} share their data, so a test fold would not be unseen. "
+                "Leave `folds` out, and test on data that you have held out."
+            )
+        folds = 0
     if folds != 0 and any(each.earlier for each in scenarios.values()):
         raise InputError(
             "With folds, `start` takes only configurations: earlier trials may have seen the test instances."

@@ -125,7 +125,7 @@ def forget(store: Store, prefix: str) -> None:
 class Excerpt(NamedTuple):
     """A search's rows on their way from one store to another, less the first column of each."""
 
-    search: tuple[Any, ...]
+    search: dict[str, Any]
     configs: list[tuple[Any, ...]]
     trials: list[tuple[Any, ...]]
     whole: bool
@@ -135,30 +135,34 @@ def excerpt(store: Store, name: str, after: tuple[int, int] | None = None) -> Ex
     """A search, or only what came `after` so many configurations and trials."""
     configs, trials = after or (0, 0)
     with store.transaction() as db:
-        found = db.execute("SELECT * FROM searches WHERE name = ?", [name]).fetchone()
-        if found is None:
+        # The scenario can be far larger than a batch of trials, so it travels only once.
+        columns = "id, budget, planned_from, incumbents, stopped" if after else "*"
+        cursor = db.execute(f"SELECT {columns} FROM searches WHERE name = ?", [name])
+        if (found := cursor.fetchone()) is None:
             return None
         new_configs = db.execute(
             "SELECT * FROM configurations WHERE search = ? AND id >= ?", [found[0], configs]
         )
         new_trials = db.execute("SELECT * FROM trials WHERE search = ? AND position >= ?", [found[0], trials])
-        return Excerpt(
-            found[1:], [row[1:] for row in new_configs], [row[1:] for row in new_trials], not after
-        )
+        search = {
+            column: value for (column, *_), value in zip(cursor.description[1:], found[1:], strict=True)
+        }
+        return Excerpt(search, [row[1:] for row in new_configs], [row[1:] for row in new_trials], not after)
 
 
 def merge(store: Store, name: str, rows: Excerpt, durable: bool = False) -> None:
     """Save an excerpt. A whole one takes the place of what was there."""
     with store.transaction(durable) as db:
+        listed, marks, values = (
+            ", ".join(rows.search),
+            ", ".join("?" * len(rows.search)),
+            rows.search.values(),
+        )
         if rows.whole:
             db.execute("DELETE FROM searches WHERE name = ?", [name])
-        columns = [column for _, column, *_ in db.execute("PRAGMA table_info(searches)")][1:]
-        listed, marks = ", ".join(columns), ", ".join("?" * len(columns))
-        db.execute(
-            f"INSERT INTO searches ({listed}) VALUES ({marks})"
-            f" ON CONFLICT (name) DO UPDATE SET ({listed}) = ({marks})",
-            rows.search * 2,
-        )
+            db.execute(f"INSERT INTO searches ({listed}) VALUES ({marks})", [*values])
+        else:
+            db.execute(f"UPDATE searches SET ({listed}) = ({marks}) WHERE name = ?", [*values, name])
         (search,) = db.execute("SELECT id FROM searches WHERE name = ?", [name]).fetchone()
         for table, added in (("configurations", rows.configs), ("trials", rows.trials)):
             if added:

@@ -1,9 +1,7 @@
 """`moaac.configure_decoupled`."""
 
-import math
 import os
 from collections.abc import Callable, Mapping
-from numbers import Real
 from typing import Any
 
 from moaac.decoupled.allocation import affordable
@@ -14,7 +12,7 @@ from moaac.errors import InputError, match_name, unknown
 from moaac.execution.executors import check_workers
 from moaac.execution.loop import run_search
 from moaac.results.result import Result
-from moaac.scenario import MAX_TRIALS, build_scenario
+from moaac.scenario import MAX_TRIALS, build_scenario, positive_number
 from moaac.store import Store
 
 _OPTIONS = (
@@ -71,12 +69,12 @@ def configure_decoupled(
         **options,
     )
     _check_names("functions", functions, plain.objectives)
-    total_cost = _amount("total_cost", total_cost)
-    if design_cost is not None and (design_cost := _amount("design_cost", design_cost)) > total_cost:
+    total_cost = positive_number("total_cost", total_cost)
+    if design_cost is not None and (design_cost := positive_number("design_cost", design_cost)) > total_cost:
         raise InputError(f"design_cost, {design_cost:g}, is more than total_cost, {total_cost:g}.")
     if costs is not None:
         _check_names("costs", costs, plain.objectives)
-        costs = {name: _amount(f"The cost of {name!r}", costs[name]) for name in plain.objectives}
+        costs = {name: positive_number(f"The cost of {name!r}", costs[name]) for name in plain.objectives}
         whole = sum(costs.values())
         if total_cost / whole > MAX_TRIALS or not affordable(total_cost, whole):
             raise InputError(
@@ -97,9 +95,3 @@ def _check_names(what: str, given: Any, objectives: Mapping[str, str]) -> None:
     if not isinstance(given, Mapping) or given.keys() != objectives.keys():
         found = list(given) if isinstance(given, Mapping) else given
         raise InputError(f"{what} must have an entry for each of {list(objectives)}, not {found!r:.200}.")
-
-
-def _amount(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a positive number, not {value!r}.")
-    return float(value)

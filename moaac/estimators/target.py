@@ -39,6 +39,7 @@ class Estimator(Target):
     """
 
     default_instances: Any
+    instances_share_data = True
 
     def __init__(
         self,

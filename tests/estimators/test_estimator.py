@@ -288,14 +288,17 @@ def test_validation_fits_on_all_the_data_and_scores_on_the_rest(tmp_path):
 
 
 def test_a_campaign_compares_estimators(tmp_path):
-    def run(y):
+    def run(y, folds=None):
         targets = [Estimator(each, X, y, cv=4) for each in (SVC(), DecisionTreeClassifier())]
-        options = {"folds": 2, "searches": 1, "trials": 4, "validation_seeds": 1, "configurators": "random"}
+        options = {"folds": folds, "searches": 1, "trials": 4, "configurators": "random"}
         return moaac.run_campaign(targets, out=tmp_path, **options)
 
     assert {"SVC", "DecisionTreeClassifier"} <= set(re.findall(r"\w+", repr(run(Y))))
     with pytest.raises(StoreError, match="data"):
         run(1 - Y)
+    with pytest.raises(moaac.InputError, match="would not be unseen"):
+        run(Y, folds=2)
+    assert moaac.load(tmp_path).test.empty
 
 
 def test_an_interrupted_network_is_not_scored(monkeypatch):

@@ -66,5 +66,5 @@ def _load(function: _Function) -> Any:
     try:
         from cocoex import BareProblem
     except ImportError:
-        raise InputError("The BBOB functions need coco-experiment: pip install 'moaac[bbob]'") from None
+        raise InputError("The BBOB functions need COCO: pip install coco-experiment") from None
     return BareProblem("bbob", function.number, function.n_var, function.instance)

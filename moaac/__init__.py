@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from moaac.analysis.choosing import Choice as Choice
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from moaac.decoupled.functions import Functions as Functions
     from moaac.errors import InputError as InputError
     from moaac.errors import MoaacError as MoaacError
+    from moaac.errors import StoreError as StoreError
     from moaac.errors import TargetError as TargetError
     from moaac.estimators.target import Estimator as Estimator
     from moaac.execution.command import Command as Command
@@ -40,6 +41,7 @@ _HOMES = {
     "Functions": "moaac.decoupled.functions",
     "InputError": "moaac.errors",
     "MoaacError": "moaac.errors",
+    "StoreError": "moaac.errors",
     "TargetError": "moaac.errors",
     "Command": "moaac.execution.command",
     "Estimator": "moaac.estimators.target",

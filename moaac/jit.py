@@ -9,9 +9,8 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -24,21 +23,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(rb"^from (moaac\.[\w.]+) import", re.MULTILINE)
 # The numpy error model gives inf and NaN for a division by zero, which fronts rely on, and is faster.
-_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy"}
 _config: Any = numba.config  # its settings are made at run time
 _log = logging.getLogger("moaac")
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, or load it from the disk cache."""
-    with _cache_folder(function):
-        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    return cast(Function, _cached(partial(numba.njit, nogil=True), function))
 
 
 def inlined(function: Function) -> Function:
     """A small kernel that is pasted into its callers, which saves counting references to its arrays."""
-    with _cache_folder(function):
-        return cast(Function, numba.njit(nogil=True, inline="always", **_OPTIONS)(function))
+    return cast(Function, _cached(partial(numba.njit, nogil=True, inline="always"), function))
 
 
 def bare(function: Function) -> Function:
@@ -53,19 +50,20 @@ def bare(function: Function) -> Function:
 
 def c_function(function: Callable[..., Any], signature: Any) -> Any:
     """Compile `function` now, or load it from the disk cache, as a C function with an `.address`."""
-    with _cache_folder(function):
-        return numba.cfunc(signature, **_OPTIONS)(function)
+    return _cached(partial(numba.cfunc, signature), function)
 
 
-@contextmanager
-def _cache_folder(function: Callable[..., Any]) -> Iterator[None]:
+def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
     users_choice = _config.CACHE_DIR
     checked = "-checked" if _config.BOUNDSCHECK else ""
     _config.CACHE_DIR = os.path.join(
         users_choice or user_cache_dir("moaac"), _fingerprint(function.__module__) + checked
     )
     try:
-        yield
+        return decorator(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Numba has found no folder that it can write to
+        _notice.text = "Compiling for this run only. To keep it, set NUMBA_CACHE_DIR to a writable folder."
+        return decorator(**_OPTIONS)(function)
     finally:
         _config.CACHE_DIR = users_choice
 
@@ -82,15 +80,16 @@ def _fingerprint(module: str) -> str:
 class _CompilationNotice(event.Listener):
     """Says once per process why the first run is slow."""
 
-    said = False
+    said, text = False, "Compiling for this machine. This happens once; later runs start at once."
 
     def on_start(self, compilation: event.Event) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("moaac."):
             self.said = True
-            _log.warning("Compiling for this machine. This happens once; later runs start at once.")
+            _log.warning(self.text)
 
     def on_end(self, compilation: event.Event) -> None:
         """Nothing to say."""
 
 
-event.register("numba:compile", _CompilationNotice())
+_notice = _CompilationNotice()
+event.register("numba:compile", _notice)

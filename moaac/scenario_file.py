@@ -15,12 +15,12 @@ from moaac.files.instances import as_instances, built_in, from_path
 from moaac.space.inline import read_inline
 from moaac.space.sources import as_space
 from moaac.target import Instance
-from moaac.text import PathLike, located, read_document
+from moaac.text import PathLike, located, missing_file, read_document
 
 OPTIONS = tuple(name for name in inspect.signature(configure).parameters if name != "mistyped")
 KEYS = (*OPTIONS, "test_instances")
 
-_COMMAND_KEYS = ("command", *list(inspect.signature(Command).parameters)[1:])
+COMMAND_KEYS = ("command", *list(inspect.signature(Command).parameters)[1:])
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "target": ((str, list, dict), "a name, a command as a list, or a table"),
     **dict.fromkeys(("space", "features"), ((str, dict), "a file or a table")),
@@ -86,6 +86,8 @@ def _table(path: Path) -> tuple[dict[str, Any], Path]:
 
 def _check(table: Mapping[str, Any]) -> None:
     for key, value in table.items():
+        if key in ("targets", "folds", "searches", "configurators"):
+            raise InputError(f"`{key}` belongs to a campaign. Use `moaac campaign`, or its --dry-run.")
         if key not in KEYS:
             raise unknown("key", key, KEYS)
         if key in _KINDS and not isinstance(value, _KINDS[key][0]) and not callable(value):
@@ -130,7 +132,17 @@ def _instances(source: Any, folder: Path, target: Any) -> Any:
             instances += from_path(each, folder)
         else:
             instances.append(Instance(each, as_file(each)) if isinstance(each, str) else each)
+    _refuse_mistyped([each for each in instances if isinstance(each, Instance)], folder)
     return instances
+
+
+def _refuse_mistyped(instances: list[Instance], folder: Path) -> None:
+    """An entry that ends as the files among them do is meant to be one too."""
+    exists = {each.value: os.path.exists(_path(each.value, folder)) for each in instances}
+    endings = {os.path.splitext(entry)[1] for entry, found in exists.items() if found} - {""}
+    for entry, found in exists.items():
+        if not found and os.path.splitext(entry)[1] in endings:
+            raise missing_file(_path(entry, folder))
 
 
 def _target(written: Any, folder: Path) -> Any:
@@ -140,8 +152,8 @@ def _target(written: Any, folder: Path) -> Any:
     for key in settings:
         if key in KEYS:
             raise InputError(f"`{key}` stands under [target]. Move it above the first [heading].")
-        if key not in _COMMAND_KEYS:
-            raise unknown("key of [target]", key, _COMMAND_KEYS)
+        if key not in COMMAND_KEYS:
+            raise unknown("key of [target]", key, COMMAND_KEYS)
     if "command" not in settings:
         raise InputError('[target] needs a command, such as command = ["./solver", "{instance}"].')
     try:

@@ -107,7 +107,10 @@ class Target:
 
     def describe_call(self, call: Call) -> str:
         """The call as a user could repeat it."""
-        return f"{self.name}({call.config!r}, {call.instance.name!r}, {call.seed})"
+        instance = (
+            call.instance.value if isinstance(call.instance.value, str | int | float) else call.instance.name
+        )
+        return f"{self.name}({call.config!r}, {instance!r}, {call.seed})"
 
 
 class FunctionTarget(Target):

@@ -44,7 +44,7 @@ class PymooTarget(Optimiser):
 
     def problem_of(self, value: Any) -> Problem:
         if find_spec("pymoo") is None:
-            raise InputError(f"{self.name} needs pymoo, which is not installed: pip install 'moaac[pymoo]'")
+            raise InputError(f"{self.name} needs pymoo, which is not installed: pip install pymoo")
         value = registry.find_instance(value) if isinstance(value, str) else value
         return as_problem(value, constraints=self.constraints)
 
@@ -72,14 +72,17 @@ class _ReadyTarget(PymooTarget):
         super().__init__(build, space, f"pymoo:{name}", f"pymoo's {title}", constraints)
 
     def python_source(self, config: Config) -> str:
-        """A module that needs only pymoo, and whose `algorithm(problem)` builds this configuration."""
-        call = f"{self.build.__name__}({self.space.complete(config)!r}, problem)"
+        """Code that needs only pymoo, and whose `algorithm(problem)` builds its module's `config`."""
+        untuned = {name: value for name, value in self.space.complete(config).items() if name not in config}
+        call = f"{self.build.__name__}({f'{untuned!r} | ' if untuned else ''}config, problem)"
+        usage = f'minimize(problem, algorithm(problem), ("n_eval", {self.evaluations}))'
+        body = f"    '''As tuned: {usage}'''\n    return {call}\n"
         parts = [
             "from typing import Any\n",
             inspect.getsource(ready.variation),
             inspect.getsource(self.build),
         ]
-        return "\n\n".join([*parts, f"def algorithm(problem):\n    return {call}\n"])
+        return "\n\n".join([*parts, f"def algorithm(problem):\n{body}"])
 
 
 @dataclass(frozen=True)

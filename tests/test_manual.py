@@ -1,5 +1,6 @@
 """Every example in the manual runs as written."""
 
+import importlib
 import os
 import re
 import shlex
@@ -45,7 +46,7 @@ def register_entry_points():
     groups.read_dict(project["entry-points"])
     with (folder / "entry_points.txt").open("w") as file:
         groups.write(file)
-    sys.path.append(os.getcwd())
+    importlib.invalidate_caches()
     registry.entries.cache_clear()
 
 
@@ -55,6 +56,7 @@ def run_page(page, namespace):
         if file:
             Path(file).write_text(code, encoding="utf-8")
         elif language == "python":
+            importlib.invalidate_caches()
             exec(compile(code, page, "exec"), namespace)
         elif language == "sh":
             for line in code.replace("\\\n", "").splitlines():
@@ -71,7 +73,7 @@ def run_page(page, namespace):
 def test_the_examples_run(page, tmp_path, monkeypatch, request):
     request.addfinalizer(registry.entries.cache_clear)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setitem(sys.modules, "dask_jobqueue", SimpleNamespace(SLURMCluster=cluster_without_slurm))
     run_page(page, {"__name__": "__main__"})

@@ -6,7 +6,7 @@ from typing import Any
 
 from moaac.campaign.plan import TARGET_OPTIONS, campaign_options
 from moaac.errors import InputError, unknown
-from moaac.scenario_file import scenario_arguments
+from moaac.scenario_file import COMMAND_KEYS, scenario_arguments
 from moaac.text import located, read_document
 
 _AS_IN_SCENARIOS = ("objectives", "instances", "out", "workers", "scheduler", "progress")
@@ -21,6 +21,8 @@ def read_campaign(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
         for key in table:
             if key not in known:
                 raise unknown("key", key, dict.fromkeys(known))
+        if isinstance(table.get("target"), dict) and "command" not in table["target"]:
+            raise InputError("[target] needs a `command`. For several targets, write [targets.NAME].")
         table = {key: value for key, value in table.items() if key not in overrides}
         shared = {key: table.pop(key) for key in (*TARGET_OPTIONS, *_AS_IN_SCENARIOS) if key in table}
         written = table.pop("targets", [shared["target"]] if "target" in shared else None)
@@ -40,8 +42,11 @@ def read_campaign(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _own_keys(label: str | int, entry: Any) -> dict[str, Any]:
-    if not isinstance(entry, dict) or "command" in entry:
+    if not isinstance(entry, dict):
         return {"target": entry}
+    if "command" in entry:
+        own = {key: value for key, value in entry.items() if key not in COMMAND_KEYS}
+        entry = own | {"target": {key: value for key, value in entry.items() if key not in own}}
     for key in entry:
         if key in (*campaign_options(), *_AS_IN_SCENARIOS) and key not in TARGET_OPTIONS:
             raise InputError(f"`{key}` is the same for all targets. Move it above the first [heading].")

@@ -5,7 +5,7 @@ from typing import Any
 
 from moaac.campaign import records
 from moaac.campaign.results import Campaign
-from moaac.errors import InputError
+from moaac.errors import InputError, match_name
 from moaac.results import result
 from moaac.results.result import Result
 from moaac.store import Store
@@ -19,8 +19,11 @@ def load(folder: str | os.PathLike[str], search: str | None = None) -> Any:
     `search` names one search of a campaign, as listed in its table `searches`.
     """
     with Store(folder) as store:
-        if search is None and store.folder and store.read_note(records.PLAN):
-            return Campaign(store.folder)
+        if store.folder and (plan := store.read_note(records.PLAN)):
+            if search is None:
+                return Campaign(store.folder)
+            folds = {key.name for key in records.fold_keys(plan)}
+            search = match_name("search", search, [name for name in store.names() if name not in folds])
     return result.load(folder, search)
 
 

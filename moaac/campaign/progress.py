@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from moaac.campaign.plan import Plan
 from moaac.campaign.records import LAST_FIT, Key
 from moaac.configurator_names import tunes_for
+from moaac.results.display import shows_bar
 
 _PACE_SECONDS = 3600.0  # targets differ in pace, so the estimate needs a long memory
 
@@ -68,8 +69,7 @@ class Workload:
 def trial_bar(shown: bool | None, done: int, total: int) -> Iterator[Callable[[int, int], None]]:
     """Yields `update(done, total)`. With `shown` None, only a terminal gets the bar."""
     console = Console(stderr=True)
-    if shown is None:
-        shown = console.is_terminal or console.is_jupyter
+    shown = shows_bar(console, shown)
     columns = [BarColumn(), TextColumn("{task.completed:,} of about {task.total:,} trials, time left")]
     with Progress(
         *columns,

@@ -36,7 +36,8 @@ def campaign_text(campaign: "Campaign") -> str:
                 rows.append((["", rule if rule == TRADEOFF else f"best {rule}"], means[1]))
     lines = [
         f"{campaign.folder}: {plan['folds']} folds of {len(plan['instances'])} instances, with "
-        f"{plan['searches']} searches of {plan['trials']} trials by {', '.join(campaign.configurators)}."
+        f"{plan['searches']} search{'es' * (plan['searches'] > 1)} of {plan['trials']} trials "
+        f"by {', '.join(campaign.configurators)}."
     ]
     if not campaign.finished:
         spent = campaign.searches["trials"]
@@ -50,6 +51,8 @@ def campaign_text(campaign: "Campaign") -> str:
             if tested
             else "Values are means on the training instances, so they flatter the tuned configurations."
         )
+    if failures := campaign.searches["failures"].sum():
+        lines.append(f"{failures:,} search trials failed. `moaac report` gives the causes.")
     return "\n".join(lines)
 
 

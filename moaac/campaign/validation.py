@@ -129,7 +129,7 @@ def _scenario(result: Result, store: Store, given: dict[str, Any]) -> Scenario:
     )
     if target is None:
         raise InputError(
-            f"The target {identity['name']!r} was a Python object, which the folder cannot keep. Pass it: "
+            f"The target {identity['name']!r} was a Python object, which no result or folder keeps. Pass it: "
             f"moaac.validate(..., target={identity['name']}), or --target FILE.py:{identity['name']}."
         )
     if "instances" not in given and stored["instances"][0]["name"] is not None:

@@ -10,7 +10,7 @@ from moaac.cli.options import AsJson
 from moaac.errors import InputError
 
 if TYPE_CHECKING:
-    from moaac.results.result import Result
+    from moaac.results.result import Incumbent, Result
 
 
 def show(
@@ -30,16 +30,23 @@ def show(
 
     result = load(folder, search)
     if not isinstance(result, Result):
-        if as_json or configs:
+        if as_json:
             raise InputError("For a campaign, use `moaac export`, or name one of its searches with --search.")
         print(result)
+        for target in result.targets if configs else ():
+            _print_configs(f"{target}, last fit, config", result.front(target))
         return
     if as_json:
         print(json.dumps(_described(result), indent=2))
         return
     Console().print(summary(result))
-    for incumbent in result.incumbents if configs else ():
-        print(f"\nconfig {incumbent.config_id}")
+    if configs:
+        _print_configs("config", result.incumbents)
+
+
+def _print_configs(heading: str, incumbents: "list[Incumbent]") -> None:
+    for incumbent in incumbents:
+        print(f"\n{heading} {incumbent.config_id}")
         for name, value in incumbent.config.items():
             print(f"  {name} = {value}")
 

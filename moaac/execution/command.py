@@ -1,6 +1,7 @@
 """A program as a target. No shell is involved, so users' text stays text."""
 
 import copy
+import json
 import os
 import re
 import shlex
@@ -190,7 +191,7 @@ class Command(Target):
             return Outcome("failed", message=f"The program {ending(finished.code)}.")
         if report is None:
             if protocol.has_status or not self.measure.keys() >= set(call.objectives):
-                return Outcome("failed", message=f"There is no result line such as `{protocol.example}`.")
+                return Outcome("failed", message=_no_result(call, self.protocol))
             report = Report({})
         if report.status == "TIMEOUT" or (report.status == "SUCCESS" and _overran(report, call.timeout)):
             return self._timed_out(call, finished, report if protocol.has_cutoff else None)
@@ -268,3 +269,10 @@ def _name(argv: Sequence[str]) -> str:
     """The program's name, or that of the script that an interpreter is given."""
     scripts = [each for each in argv[1:] if re.fullmatch(r"[\w./][\w./-]*", each)]
     return Path(scripts[0] if scripts and _INTERPRETER.fullmatch(Path(argv[0]).name) else argv[0]).name
+
+
+def _no_result(call: Call, protocol: str) -> str:
+    if protocol != "json":
+        return f"There is no result line such as `{PROTOCOLS[protocol].example}`."
+    example = json.dumps(dict.fromkeys(call.objectives, 0.25), ensure_ascii=False)
+    return f"There is no result line such as `{example}`: strict JSON, on one line of standard output."

@@ -18,7 +18,7 @@ def check_workers(workers: Any, scheduler: Any) -> int:
     if scheduler is None:
         return whole_number("workers", workers, 1, MAX_LOCAL_WORKERS)
     if find_spec("distributed") is None:
-        raise InputError("A scheduler needs Dask: pip install 'moaac[dask]'.")
+        raise InputError("A scheduler needs Dask: pip install 'dask[distributed]'.")
     return whole_number("workers", workers, 1, MAX_CLUSTER_WORKERS)
 
 

@@ -1,5 +1,6 @@
 """The one loop: ask, run, tell."""
 
+import logging
 import math
 import signal
 import time
@@ -22,6 +23,7 @@ from moaac.search.session import Session, Trial
 # In repeatable mode, this many trials per worker are under way, so that a slow one stalls no others.
 _AHEAD = 3
 _SECONDS_BETWEEN_LOOKS = 0.25  # at the cluster's size and the clock, while no result comes
+_log = logging.getLogger("moaac")
 
 
 def run_search(
@@ -35,6 +37,7 @@ def run_search(
     """Run trials until the search is done. Ctrl-C and SIGTERM print the front and raise `Interrupted`."""
     workers = check_workers(workers, scheduler)
     if session.done:
+        _log.warning("This search had ended, so no trial ran. If the target has changed, use a new folder.")
         return
     scenario = session.scenario
     work = Trials(scenario)

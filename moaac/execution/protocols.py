@@ -35,7 +35,7 @@ class Protocol:
     style: str  # of a parameter
     result_line: re.Pattern[bytes]
     read: Callable[[Sequence[str]], Report | None]  # from the last lines that matched
-    example: str
+    example: str = ""
     has_status: bool = False  # the result line says how the run went, whatever the exit code
     has_cutoff: bool = False  # the wrapper is told the timeout, and times the run itself
 
@@ -152,7 +152,6 @@ PROTOCOLS = {
         style="--{name}={value}",
         result_line=_line(rb'\{[ \t]*["}].*'),
         read=_read_json,
-        example='{"error": 0.25}',
     ),
     "smac2": Protocol(
         leading=_smac2,

@@ -18,6 +18,8 @@ def named_target(written: str, folder: Path) -> Any:
     source, colon, name = written.rpartition(":")
     if written.endswith(".py"):
         raise InputError(f"Name the function too, as in {written}:target.")
+    if "{" in written:
+        raise InputError(f"Write a command as a list of its words, as in target = {written.split()}.")
     families = {each.partition(":")[0] for each in target_names() if ":" in each}
     if not colon or source.casefold() in families:
         return written

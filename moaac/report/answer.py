@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from moaac.analysis.evidence import CampaignEvidence, Evidence, Pick, SearchEvidence
+from moaac.analysis.statistics import LEVEL
 from moaac.analysis.tables import Analysis
 from moaac.report.wording import changes, counted, directed, setting, text
 from moaac.results.result import Incumbent
@@ -60,9 +61,13 @@ def answer(analysis: Analysis) -> Answer:
             "Each counts as the worst value seen."
         )
     if chosen.config != default and 0 < gains["verdict"].isin(["worse", "unclear"]).sum() == len(gains):
-        notes.append(
-            "The held-out results show no clear gain in any objective. The default may serve as well."
-        )
+        # The signed-rank test's least p, after the correction.
+        if 2.0 ** (1 - gains["units"].min()) * len(gains) >= LEVEL:
+            notes.append("There are too few held-out results for any gain to be clear. Validate on more.")
+        else:
+            notes.append(
+                "The held-out results show no clear gain in any objective. The default may serve as well."
+            )
     command = ["moaac", "export", str(folder), *(["--target", target] if len(evidence.targets) > 1 else [])]
     return Answer(
         f"Keep the default configuration of {target}"

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -28,11 +29,18 @@ _ENDINGS = {
 }
 
 
+def shows_bar(console: Console, wanted: bool | None) -> bool:
+    """By default, only a terminal gets one, and a notebook that has the widgets to draw it."""
+    if wanted is None:
+        return find_spec("ipywidgets") is not None if console.is_jupyter else console.is_terminal
+    return wanted
+
+
 @contextmanager
 def progress_bar(shown: bool | None) -> Iterator[Callable[[int, float, int], None]]:
-    """Yields `update(trials, share_done, front_size)`. With `shown` None, only a terminal gets the bar."""
+    """Yields `update(trials, share_done, front_size)`."""
     console = Console(stderr=True)
-    if shown is False or (shown is None and not console.is_terminal and not console.is_jupyter):
+    if not shows_bar(console, shown):
         yield lambda trials, share_done, front_size: None
         return
     columns = [
@@ -122,6 +130,10 @@ def _notes(result: "Result") -> Iterator[str]:
             yield f"They cover {seen} of the {total} instances; `moaac validate` can measure on more."
     else:
         yield "There are no incumbents: no trial has succeeded."
+    if result.default is not None and result.default.config_id in [
+        each.config_id for each in result.incumbents
+    ]:
+        yield f"Config {result.default.config_id} is the default."
     if result.default is not None and result.default.trials != len(result.pairs):
         yield "The default has not run on the same pairs, so its values are only a rough guide."
     if any(each.failures for each in result.incumbents):

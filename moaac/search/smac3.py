@@ -24,7 +24,7 @@ try:
     from smac.runhistory import StatusType, TrialInfo, TrialValue
 except ImportError as error:
     raise InputError(
-        f"The smac3 configurators need the SMAC3 package ({error}). Install it: pip install 'moaac[smac]'"
+        f"The smac3 configurators need the SMAC3 package ({error}). Install it: pip install smac"
     ) from error
 
 _SEED_RANGE = 2**31 - 1

@@ -50,6 +50,8 @@ def _spelled_out(entry: Any) -> dict[str, Any]:
     ):
         if isinstance(entry, tuple) and all(type(each) in (int, float) for each in entry):
             raise InputError(f"A range has two bounds, unlike {entry!r:.100}. Write choices as a list.")
+        if isinstance(entry, tuple) and entry[2:] == ("log",) and isinstance(entry[0], RealNumber):
+            raise InputError(f'For a log scale, write {{"real": {list(entry[:2])}, "log": True}}.')
         return {"categorical": entry}
     kind = "integer" if all(isinstance(each, Integral) for each in entry) else "real"
     if isinstance(entry, tuple):

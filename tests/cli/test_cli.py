@@ -116,6 +116,64 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(cli, line, hint):
     assert not list(Path().iterdir())
 
 
+CAMPAIGN = """
+instances = ["a.dat", "b.dat"]
+objectives = { size = "min" }
+folds = 0
+searches = 1
+trials = 4
+[targets.sizer]
+command = ["sh", "size.sh", "{params}"]
+style = "{value}"
+space = { n = { integer = [1, 9] } }
+"""
+
+
+def write_campaign(text=CAMPAIGN):
+    files = {"job.toml": text, "a.dat": "", "b.dat": "", "size.sh": """echo '{"size":' $1 '}'"""}
+    for name, contents in files.items():
+        Path(name).write_text(contents)
+
+
+def test_a_campaign_of_a_program_shows_what_to_ship(cli):
+    write_campaign()
+    cli("campaign job.toml --out out")
+    best = moaac.load("out").pick("size")
+    assert best.performance == {"size": best.config["n"]}
+    assert f"last fit, config {best.config_id}\n  n = {best.config['n']}" in cli("show out --configs").out
+    assert "sizer/last-fit/mosmac/1" in cli("show out --search sizer/last-fit", status=2).err
+    assert "4 trials" in cli("show out --search sizer/last-fit/mosmac/1").out
+
+
+@pytest.mark.parametrize(
+    ("command", "written", "slip", "hint"),
+    [
+        ("campaign", '"b.dat"', '"bb.dat"', "Did you mean b.dat?"),
+        ("campaign", "[targets.", "[target.", "[targets.NAME]"),
+        ("campaign", 'command = ["sh", "size.sh", "{params}"]\nstyle', "target", "as a list"),
+        ("run", "", "", "moaac campaign"),
+    ],
+)
+def test_a_slip_in_a_campaign_file_is_named(cli, command, written, slip, hint):
+    write_campaign(CAMPAIGN.replace(written, slip))
+    assert hint in cli(f"{command} job.toml", status=2).err
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    code = """
+import numba.core.caching as caching
+
+def refuse(locator):
+    raise PermissionError
+
+caching._CacheLocator.ensure_cache_path = refuse  # root could write anywhere
+import moaac
+print(moaac.indicators.solow_polasky([[0.0], [100.0]]))
+"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert float(ended.stdout) == pytest.approx(2) and "NUMBA_CACHE_DIR" in ended.stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_shows_the_front_and_sets_the_status(cli, number):
     cli("init")

@@ -100,5 +100,5 @@ def test_trials_are_those_of_smac3_with_its_defaults_and_no_file_is_left(tmp_pat
 def test_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "smac", None)
     monkeypatch.delitem(sys.modules, "moaac.search.smac3", raising=False)
-    with pytest.raises(InputError, match=r"pip install 'moaac\[smac\]'"):
+    with pytest.raises(InputError, match="pip install smac"):
         search(toy_scenario("smac3-parego", trials=3))

@@ -79,7 +79,7 @@ def test_exported_source_builds_the_same_algorithm(name):
     config, problem, module = {"mu": 20, "sbx_eta": 3.0}, get_problem("zdt1", n_var=5), {}
     source = find_target(name).python_source(config)
     assert "moaac" not in source
-    exec(source, module)
+    exec(f"{source}config = {config}", module)
     run = solve(name, problem, config, evaluations=200, seed=3)
     np.testing.assert_array_equal(run.X, pymoos_own(module["algorithm"](problem), problem))
 

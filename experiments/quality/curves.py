@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from experiments.quality.evidence import BEST_RIVAL, Evidence, interval
-from experiments.quality.results import is_rival
+from experiments.quality.evidence import BESTS, Evidence, interval
+from experiments.quality.results import NOISY, is_rival
 from experiments.quality.runner import BUDGETS
 from experiments.quality.scenarios import HELD_ASIDE, SCENARIOS, TUNING
 
@@ -18,8 +18,9 @@ _COLUMNS = 4
 def draw_curves(evidence: Evidence, subject: str, path: Path) -> None:
     panels = {"Geometric mean: tuning": list(TUNING), "Geometric mean: held aside": list(HELD_ASIDE)}
     panels |= {name + " (held aside)" * (name in HELD_ASIDE): [name] for name in SCENARIOS}
-    rivals = [name for name in evidence.names if is_rival(name) and name != BEST_RIVAL]
+    rivals = [name for name in evidence.names if is_rival(name) and name not in (*BESTS, *NOISY)]
     styles = {name: {"color": f"C{at}", "linewidth": 1.1} for at, name in enumerate(rivals)}
+    styles |= {name: {"color": f"C{at}", "linewidth": 1.1, "ls": "--"} for at, name in enumerate(NOISY)}
     styles[subject] = {"color": "black", "linewidth": 2.4}
     height = math.ceil((len(panels) + 1) / _COLUMNS)
     figure = Figure(figsize=(3.4 * _COLUMNS, 2.9 * height), layout="constrained")

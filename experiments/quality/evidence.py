@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from experiments.quality.results import CELL, FLOOR, geometric_mean, is_rival
+from experiments.quality.results import CELL, FLOOR, NOISY, geometric_mean, is_rival
 from experiments.quality.runner import BUDGETS
 from moaac.arrays import Floats
 
 BEST_RIVAL = "best rival"
+BEST_ESTABLISHED = "best established rival"  # any but the methods for noisy targets
+BESTS = (BEST_ESTABLISHED, BEST_RIVAL)
 _DRAWS = 1000
 _LEAST_SEEDS = 3  # for a verdict
 
@@ -28,8 +30,9 @@ class Evidence:
             draws = values[rng.integers(len(values), size=(_DRAWS, len(values)))].mean(axis=1)
             estimate = self.cells[name, scenario, budget] = np.append(values.mean(), draws)
             self.seeds[name, scenario, budget] = len(values)
-            if is_rival(name) and estimate[0] < self.cells.get((BEST_RIVAL, scenario, budget), [np.inf])[0]:
-                self.cells[BEST_RIVAL, scenario, budget] = estimate
+            for best in [BEST_RIVAL] if name in NOISY else BESTS:
+                if is_rival(name) and estimate[0] < self.cells.get((best, scenario, budget), [np.inf])[0]:
+                    self.cells[best, scenario, budget] = estimate
         self.names = list(dict.fromkeys(name for name, _, _ in self.cells))
 
     def overall(self, name: str, scenarios: Sequence[str], budget: int) -> Floats | None:

@@ -1,32 +1,34 @@
 """The results as Markdown tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from experiments.quality.curves import draw_curves
-from experiments.quality.evidence import BEST_RIVAL, Evidence, interval
+from experiments.quality.evidence import BESTS, Evidence, interval
 from experiments.quality.results import FLOOR, is_rival
 from experiments.quality.runner import BUDGETS
 from experiments.quality.scenarios import HELD_ASIDE, SCENARIOS, TUNING, load
 from moaac.arrays import Floats
 
 _GROUPS = {"tuning": list(TUNING), "held aside": list(HELD_ASIDE), "all": list(SCENARIOS)}
-_GOALS = ((BEST_RIVAL, 250, 2), (BEST_RIVAL, 500, 2), ("mosmac-paper", 250, 4), ("smac3-parego", 250, 4))
+_GOALS = (*product(BESTS, (250, 500), [2]), ("mosmac-paper", 250, 4), ("smac3-parego", 250, 4))
 _TRIALS = [f"{budget:,} trials" for budget in BUDGETS]
 
 
 def write_report(rows: pd.DataFrame, folder: Path, subject: str) -> None:
     single = rows.configurator.str.contains(":")
     evidence = Evidence(rows[~single])
-    rivals = [name for name in evidence.names if is_rival(name)]
+    rivals = sorted(name for name in evidence.names if is_rival(name))
     variants = [name for name in evidence.names if not is_rival(name) and name != subject]
     parts = [
         "# Quality of the returned configurations",
         "Figures are the per cent of the best-known hypervolume that is missed, so lower is better: the mean "
-        "over seeds, with its 95% bootstrap interval. The best rival is chosen for each scenario and budget.",
+        "over seeds, with its 95% bootstrap interval. The best rival is chosen for each scenario and budget. "
+        "The established rivals are all but `gp-mei`, `motpe` and `gp-motpe`.",
         "![Missed hypervolume by trials](curves.png)",
         "## Geometric means",
         *_overall(evidence, [subject, *rivals]),
@@ -37,7 +39,7 @@ def write_report(rows: pd.DataFrame, folder: Path, subject: str) -> None:
         f"At equal trials, by more than {FLOOR} points and with an interval above 0.",
         _losses(evidence, [subject]),
         "## Scenarios",
-        *_by_scenario(evidence, [subject, *(name for name in rivals if name != BEST_RIVAL)], SCENARIOS),
+        *_by_scenario(evidence, [subject, *(name for name in rivals if name not in BESTS)], SCENARIOS),
         "## One objective",
         "The scored first objective of the configuration that is held best, as a cost: lower is better.",
         *_single_objective(rows[single]),

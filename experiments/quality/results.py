@@ -11,6 +11,7 @@ from experiments.quality.scoring import yardstick
 from moaac.arrays import Floats
 
 FLOOR = 0.2  # per cent; smaller misses count as this in geometric means, lest one scenario rule them
+NOISY = ("gp-motpe", "gp-mei", "motpe")  # moaac's own methods for noisy targets
 CELL = ["configurator", "scenario", "budget"]
 
 

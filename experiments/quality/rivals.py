@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from experiments.quality.results import NOISY
 from experiments.quality.runner import BUDGETS, Job, jobs_for
 from experiments.quality.scenarios import SCENARIOS
 
-_FAST = ("optuna-tpe", "optuna-nsga2", "mosmac-paper", "parego", "mo-paramils", "random")
-_NOISY = ("motpe", "gp-motpe", "gp-mei")
+_FAST = ("optuna-tpe", "optuna-nsga2", "mosmac-paper", "parego", "mo-paramils", "random", *NOISY)
 _FEW_SEEDS = range(3)
 # (configurator, scenarios, most trials, seeds). The GP takes about a second per configuration.
 _SLOW = (
@@ -24,6 +24,5 @@ _SLOW = (
 
 def rival_jobs() -> Iterator[Job]:
     yield from jobs_for(_FAST, list(SCENARIOS), BUDGETS, range(10))
-    yield from jobs_for(_NOISY, list(SCENARIOS), BUDGETS, _FEW_SEEDS)
     for name, scenarios, most, seeds in _SLOW:
         yield from jobs_for([name], scenarios, [each for each in BUDGETS if each <= most], seeds)

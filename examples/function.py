@@ -19,7 +19,7 @@ def anneal(config, cities, seed):
             if change < temperature * rng.expovariate(1):
                 tour[i + 1 : j + 1] = tour[j:i:-1]
         temperature *= config["cooling"]
-    length = sum(map(math.dist, tour, tour[1:] + tour[:1]))
+    length = sum(map(math.dist, tour, tour[1:] + tour[:1], strict=True))
     return {"length": length / math.sqrt(cities), "moves": config["sweeps"] * cities}
 
 

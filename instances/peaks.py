@@ -22,10 +22,10 @@ class Peaks(NamedTuple):
     centre: Floats
     metric: Floats
 
-    def take(self, rows: Ints) -> "Peaks":
+    def take(self, rows: Ints) -> Peaks:
         return Peaks(*(field[rows] for field in self))
 
-    def join(self, others: "Peaks") -> "Peaks":
+    def join(self, others: Peaks) -> Peaks:
         return Peaks(*(np.concatenate(pair) for pair in zip(self, others, strict=True)))
 
     def fall(self, X: Floats) -> Floats:

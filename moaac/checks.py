@@ -34,7 +34,7 @@ def as_vector(values: ArrayLike, what: str, length: int | None = None) -> Floats
 def _finite(values: ArrayLike, what: str) -> Floats:
     try:
         array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what} must be an array of numbers, not {values!r:.100}.") from None
     if not np.isfinite(array).all():
         raise InputError(f"{what} must be finite, but holds NaN or infinity.")

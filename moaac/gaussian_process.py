@@ -81,7 +81,7 @@ class Kernel:
     width: int  # how many columns count towards distances
 
     @classmethod
-    def prior(cls, embedding: Embedding) -> "Kernel":
+    def prior(cls, embedding: Embedding) -> Kernel:
         # Lengthscales grow with the root of the dimension, so that typical points stay correlated.
         typical = math.log(LENGTHSCALE * math.sqrt(max(embedding.n_parameters, 1)))
         logs = np.concatenate([np.full(embedding.n_parameters + 2, typical), _PRIORS[:, 0]])
@@ -106,7 +106,7 @@ class Kernel:
     def noise(self) -> float:
         return math.exp(self.logs[_NOISE])
 
-    def without_nugget(self) -> "Kernel":
+    def without_nugget(self) -> Kernel:
         """With the least nugget that a fit allows, which keeps the covariance positive definite."""
         logs = self.logs.copy()
         logs[_NUGGET] = _PRIORS[_NUGGET, 2]

@@ -12,14 +12,12 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 from platformdirs import user_cache_dir
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(rb"^from (moaac\.[\w.]+) import", re.MULTILINE)
 # The numpy error model gives inf and NaN for a division by zero, which fronts rely on, and is faster.
@@ -28,17 +26,17 @@ _config: Any = numba.config  # its settings are made at run time
 _log = logging.getLogger("moaac")
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` at its first call, or load it from the disk cache."""
     return cast(Function, _cached(partial(numba.njit, nogil=True), function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small kernel that is pasted into its callers, which saves counting references to its arrays."""
     return cast(Function, _cached(partial(numba.njit, nogil=True, inline="always"), function))
 
 
-def bare(function: Function) -> Function:
+def bare[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` into the kernels that call it. It may neither create nor return an array.
 
     Numba otherwise updates an atomic count for each array in each call, which takes most of the time of

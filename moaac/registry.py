@@ -35,7 +35,7 @@ def target_names() -> list[str]:
     return list(entries("targets"))
 
 
-def find_target(name: str) -> "Target":
+def find_target(name: str) -> Target:
     return entries("targets")[match_name("target", name, target_names())].load()
 
 

@@ -53,7 +53,7 @@ class Scenario:
     starts: tuple[Config, ...] = ()
     earlier: tuple[EarlierTrial, ...] = field(default=(), repr=False)
 
-    def prepared(self, stored: Mapping[str, Any] | None = None) -> "Scenario":
+    def prepared(self, stored: Mapping[str, Any] | None = None) -> Scenario:
         """With the instances as the target needs them. `stored` describes the search being resumed."""
         details = {each["name"]: each["details"] for each in stored["instances"]} if stored else {}
         instances = [replace(each, details=details.get(each.name, each.details)) for each in self.instances]

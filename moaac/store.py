@@ -188,7 +188,7 @@ class Store:
             db.execute("CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, note TEXT NOT NULL)")
             db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(note)])
 
-    def writer(self, stored: StoredSearch) -> "SearchWriter":
+    def writer(self, stored: StoredSearch) -> SearchWriter:
         (search,) = self._connection.execute(
             "SELECT id FROM searches WHERE name = ?", [stored.name]
         ).fetchone()
@@ -319,10 +319,12 @@ def _parsed_trials(rows: sqlite3.Cursor) -> list[StoredTrial]:
     while batch := rows.fetchmany(_ROWS_AT_ONCE):
         phases, ids, instances, seeds, statuses, seconds, messages, objectives = zip(*batch, strict=True)
         phases, instances, statuses = (
-            tuple(map(texts.setdefault, each, each)) for each in (phases, instances, statuses)
+            tuple(map(texts.setdefault, each, each, strict=True)) for each in (phases, instances, statuses)
         )
         values = json.loads(f"[{','.join(objectives)}]")
-        trials += map(StoredTrial, phases, ids, instances, seeds, statuses, seconds, messages, values)
+        trials += map(
+            StoredTrial, phases, ids, instances, seeds, statuses, seconds, messages, values, strict=True
+        )
     return trials
 
 

@@ -77,13 +77,13 @@ class Target:
     held: tuple[str, ...] = ()  # parameters that stay at their defaults unless the user frees them
     instances_share_data = False  # then one cannot serve as a test of the others
 
-    def with_options(self, options: Mapping[str, Any]) -> "Target":
+    def with_options(self, options: Mapping[str, Any]) -> Target:
         """This target with other settings, such as an optimiser's number of evaluations."""
         for option in options:
             raise unknown(f"option of {self.name}", option, ())
         return self
 
-    def for_space(self, space: Space) -> "Target":
+    def for_space(self, space: Space) -> Target:
         """This target with what it takes from the space, such as the switches of an irace file."""
         return self
 
@@ -146,7 +146,7 @@ def outcome_of(returned: Any, objectives: Sequence[str], seconds: float = 0.0) -
             return Outcome("failed", None, seconds, message)
         try:
             value = float(returned[name])
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             value = math.nan
         if not math.isfinite(value):
             message = f"The objective {name!r} is {returned[name]!r:.200}, not a finite number."

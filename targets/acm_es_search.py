@@ -34,7 +34,7 @@ class _Finished(Exception):
 class _Objective:
     """The problem with its box scaled to the unit cube. It keeps the best point."""
 
-    def __init__(self, problem: "Problem", counter: Counter, target_gap: float) -> None:
+    def __init__(self, problem: Problem, counter: Counter, target_gap: float) -> None:
         self._problem, self._counter, self._target_gap = problem, counter, target_gap
         self.best_x, self.best_value = problem.lower, math.inf
 
@@ -59,7 +59,7 @@ class _Objective:
 
 
 def search(
-    problem: "Problem", config: Config, counter: Counter, random: Random, *, target_gap: float
+    problem: Problem, config: Config, counter: Counter, random: Random, *, target_gap: float
 ) -> tuple[Floats, Floats]:
     """The best point and its value, as matrices of one row."""
     rng, objective = np.random.default_rng(random), _Objective(problem, counter, target_gap)

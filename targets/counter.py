@@ -22,7 +22,7 @@ _EVALUATOR, _DATA, _REMAINING, SPENT = range(4)
 
 
 @contextmanager
-def counting(problem: "Problem", evaluations: int) -> Iterator[Counter]:
+def counting(problem: Problem, evaluations: int) -> Iterator[Counter]:
     """A counter that is valid inside the block. Leaving it raises what the problem raised."""
     with problem.compiled() as (address, data):
         yield np.array([address, data.ctypes.data, evaluations, 0], dtype=np.int64)

@@ -43,16 +43,16 @@ class Breeder(Protocol):
 
 @dataclass(frozen=True)
 class Loop:
-    new_breeder: Callable[["Problem", Config, int], Breeder]  # for a population of this size
+    new_breeder: Callable[[Problem, Config, int], Breeder]  # for a population of this size
 
     def __call__(
-        self, problem: "Problem", config: Config, counter: Counter, rng: Random
+        self, problem: Problem, config: Config, counter: Counter, rng: Random
     ) -> tuple[Floats, Floats]:
         X, F = deque(self.populations(problem, config, counter, rng), maxlen=1)[0]
         return np.clip(X, problem.lower, problem.upper), F
 
     def populations(
-        self, problem: "Problem", config: Config, counter: Counter, rng: Random
+        self, problem: Problem, config: Config, counter: Counter, rng: Random
     ) -> Iterator[tuple[Floats, Floats]]:
         """Each generation's parents. One outside the box has the values of the nearest point in it."""
         lower, upper, mu = problem.lower, problem.upper, min(config["mu"], remaining(counter))
@@ -127,7 +127,7 @@ class Generational(Optimiser):
             config = {"mu": 20, "surrogate": model, "training_points": 50}
             self.with_options({"evaluations": 200}).solve(problem, config)
 
-    def _check(self, problem: "Problem", config: Config) -> None:
+    def _check(self, problem: Problem, config: Config) -> None:
         super()._check(problem, config)
         if problem.n_var > self.most_variables:
             raise InputError(

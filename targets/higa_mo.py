@@ -48,7 +48,7 @@ class Settings(NamedTuple):
     final_step: float  # the search ends once all steps are shorter
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     lower, upper, first_step = problem.lower, problem.upper, float(config["step_size"])
     reference = np.full(problem.n_obj, -np.inf) if problem.reference is None else problem.reference
     final_step = min(1e-5 * float(np.max(upper - lower)), 0.1 * first_step)

@@ -33,7 +33,7 @@ _STEP, _RATE = 0, 1
 
 
 class _Strategies:
-    def __init__(self, problem: "Problem", config: Config, mu: int) -> None:
+    def __init__(self, problem: Problem, config: Config, mu: int) -> None:
         n_var, self.target = problem.n_var, float(config["target_success"])
         self.strategies = np.zeros((mu, n_var + 2, n_var + 1))
         self.strategies[:, :n_var, :n_var] = np.diag(problem.upper - problem.lower)

@@ -103,7 +103,7 @@ def _step(config: Config, slot: str) -> tuple[int, float, float]:
     return _STEPS.index(config[slot]), float(rate), float(config.get(prefix + "eta", 0.0))
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     design = simplex_lattice if config["decomp"] == "SLD" else uniform_design
     weights = design(config["mu"], problem.n_obj)
     size = min(config["T"], len(weights))

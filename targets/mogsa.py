@@ -57,7 +57,7 @@ class Exploration(NamedTuple):
     headings: Floats  # scratch space: the last direction towards each objective's optimum
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     """Every point visited."""
     land = landscape_of(problem, counter, config["prec_grad"])
     path = new_path(land, config["prec_norm"], config["at_bounds"] == "slide")

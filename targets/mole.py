@@ -68,7 +68,7 @@ class Starts(NamedTuple):
     J: Floats
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     """All points of all local sets."""
     land, n_var = landscape_of(problem, counter, config["epsilon_gradient"]), problem.n_var
     count, most_sets = most_points(land), config["max_local_sets"]

@@ -36,7 +36,7 @@ class Selection(NamedTuple):
     normalised: bool
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     selection = Selection(config["mu"], config["mating"] == "tournament", config["crowding"] == "normalised")
     return _evolve(counter, rng, problem.lower, problem.upper, problem.n_obj, selection, variation_of(config))
 
@@ -135,7 +135,7 @@ def paper_settings(n_var: int) -> Config:
     }
 
 
-def pilot_front(problem: "Problem", evaluations: int) -> Floats:
+def pilot_front(problem: Problem, evaluations: int) -> Floats:
     """The front that the paper's settings reach. They do not depend on the objectives' units."""
     config, budget = paper_settings(problem.n_var), max(evaluations, SPACE.default["mu"])
     return TARGET.with_options({"evaluations": budget}).solve(problem, config, seed=0).F

@@ -48,7 +48,7 @@ class Settings(NamedTuple):
     by_variables: bool
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     how = Settings(
         float(config["p_cross"]),
         float(config["p_mut"]),

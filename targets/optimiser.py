@@ -61,10 +61,10 @@ class Compiled:
     with a problem that fails at any evaluation; what it returns after a failure is never read.
     """
 
-    search: Callable[["Problem", Config, Counter, Random], tuple[Floats, Floats]]
+    search: Callable[[Problem, Config, Counter, Random], tuple[Floats, Floats]]
 
     def __call__(
-        self, problem: "Problem", config: Config, evaluations: int, seed: int
+        self, problem: Problem, config: Config, evaluations: int, seed: int
     ) -> tuple[Floats, Floats, int]:
         with counting(problem, evaluations) as counter:
             X, F = self.search(problem, config, counter, seeded(seed))
@@ -80,8 +80,8 @@ class Run:
     evaluations: int
     seconds: float
     config: Config
-    problem: "Problem" = field(repr=False)
-    optimiser: "Optimiser" = field(repr=False)
+    problem: Problem = field(repr=False)
+    optimiser: Optimiser = field(repr=False)
     seed: int = 1
     cpu_seconds: float = math.nan
     to_target: float = field(default=math.nan, repr=False)  # known only if the run's progress was followed
@@ -114,15 +114,15 @@ class Optimiser(Target):
         self.two_objectives_only, self.most_objectives = two_objectives_only, most_objectives
         self.held = ("mu",) if "mu" in space.names else ()
 
-    def problem_of(self, value: Any) -> "Problem":
+    def problem_of(self, value: Any) -> Problem:
         """The problem that an instance's name or value stands for."""
         return moaac.problem.as_problem(registry.find_instance(value) if isinstance(value, str) else value)
 
-    def least_evaluations(self, problem: "Problem", config: Config) -> int:
+    def least_evaluations(self, problem: Problem, config: Config) -> int:
         """The smallest budget that makes sense."""
         return config.get("mu", 1)
 
-    def pilot(self, problem: "Problem") -> Floats:
+    def pilot(self, problem: Problem) -> Floats:
         """A good front of a problem, to scale its hypervolume. It is the same for all optimisers."""
         from moaac.targets.nsga2 import pilot_front  # that module imports this one
 
@@ -201,8 +201,8 @@ class Optimiser(Target):
         return measure(run, objectives, estimate, self.sp_points)
 
     def _progress(
-        self, problem: "Problem", objectives: Sequence[str], estimate: Mapping[str, Any]
-    ) -> "Progress | None":
+        self, problem: Problem, objectives: Sequence[str], estimate: Mapping[str, Any]
+    ) -> Progress | None:
         if TO_TARGET not in objectives:
             return None
         from moaac.targets.progress import Progress  # here, so that no optimiser's cache depends on it
@@ -210,10 +210,10 @@ class Optimiser(Target):
         stops = OF_THE_END.isdisjoint(objectives)
         return Progress(problem, scale_of(problem, estimate), self.target_gap, self.evaluations, stops)
 
-    def _estimate(self, problem: "Problem", objectives: Sequence[str]) -> dict[str, Any]:
+    def _estimate(self, problem: Problem, objectives: Sequence[str]) -> dict[str, Any]:
         return estimate_scale(problem, self.pilot) if {"hv", TO_TARGET} & set(objectives) else {}
 
-    def _check(self, problem: "Problem", config: Config) -> None:
+    def _check(self, problem: Problem, config: Config) -> None:
         if self.two_objectives_only and problem.n_obj != 2:
             raise InputError(
                 f"{self.name} works on two objectives only, and {problem.name} has {problem.n_obj}. "
@@ -230,7 +230,7 @@ class Optimiser(Target):
                 f"{self.name} needs at least {least} evaluations on {problem.name}, not {self.evaluations}."
             )
 
-    def _run(self, problem: "Problem", config: Config, seed: int, progress: "Progress | None" = None) -> Run:
+    def _run(self, problem: Problem, config: Config, seed: int, progress: Progress | None = None) -> Run:
         start, cpu_start = time.perf_counter(), time.process_time()
         if progress is None:
             X, F, spent = self.runner(problem, config, self.evaluations, seed)

@@ -28,7 +28,7 @@ class Landscape(NamedTuple):
     probes: Probes
 
 
-def landscape_of(problem: "Problem", counter: Counter, difference_step: float) -> Landscape:
+def landscape_of(problem: Problem, counter: Counter, difference_step: float) -> Landscape:
     return Landscape(counter, problem.lower, problem.upper, difference_step, new_probes(problem.n_var, 2))
 
 

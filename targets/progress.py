@@ -55,7 +55,7 @@ class Progress(Problem):
     def evaluations_to_target(self) -> float:
         return evaluations_to_target(int(self._state[_HIT]) or None, self.gap, self._target_gap, self._budget)
 
-    def follow(self, runner: "Runner", config: Config, seed: int) -> tuple[Floats, Floats, int]:
+    def follow(self, runner: Runner, config: Config, seed: int) -> tuple[Floats, Floats, int]:
         """What the runner returns, but no points if it was stopped in the middle of a step."""
         with suppress(_Reached):
             returned = runner(self, config, self._budget, seed)

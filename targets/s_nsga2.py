@@ -27,7 +27,7 @@ PARAMETERS = (
 class _Mating:
     """Binary tournaments, simulated binary crossover and polynomial mutation."""
 
-    def __init__(self, problem: "Problem", config: Config, mu: int) -> None:
+    def __init__(self, problem: Problem, config: Config, mu: int) -> None:
         mutation = {"p_mutation": 1.0, "mutPolynomial_p": config["mutations"] / problem.n_var}
         self.vary = variation_of(config | mutation | {"recombinator": "recSBX", "mutator": "mutPolynomial"})
         self.lower, self.upper = problem.lower, problem.upper

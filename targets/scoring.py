@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from moaac.targets.optimiser import Run
 
 TO_TARGET = "evaluations_to_target"
-OBJECTIVES: Mapping[str, "Direction"] = MappingProxyType(
+OBJECTIVES: Mapping[str, Direction] = MappingProxyType(
     {"hv": "max", "sp": "max", "igd_plus": "min", TO_TARGET: "min", "time": "min", "cpu_time": "min"}
 )
 OF_THE_END = frozenset({"hv", "sp", "igd_plus"})  # these need the points that a whole run returns
@@ -29,7 +29,7 @@ _SAMPLE = 100  # uniform points behind an estimated reference point
 _MARGIN = 0.1  # beyond the pilot front's nadir, as a share of its extent
 
 
-def check_objectives(problem: "Problem", objectives: Sequence[str], evaluations: int) -> None:
+def check_objectives(problem: Problem, objectives: Sequence[str], evaluations: int) -> None:
     for name in objectives:
         if name not in OBJECTIVES:
             raise unknown("objective", name, OBJECTIVES)
@@ -57,12 +57,12 @@ def evaluations_to_target(hit: int | None, gap: float, target_gap: float, budget
     return (budget + 1) * (1.0 + math.log10(min(max(gap / target_gap, 1.0), 1e300)))
 
 
-def scale_of(problem: "Problem", estimate: Mapping[str, Any]) -> tuple[Floats, float]:
+def scale_of(problem: Problem, estimate: Mapping[str, Any]) -> tuple[Floats, float]:
     """The reference point and the best hypervolume."""
     return estimate.get("reference", problem.reference), estimate.get("best_hv", problem.best_hv)
 
 
-def estimate_scale(problem: "Problem", pilot: Callable[["Problem"], Floats]) -> dict[str, Any]:
+def estimate_scale(problem: Problem, pilot: Callable[[Problem], Floats]) -> dict[str, Any]:
     """JSON with the `reference` and `best_hv` that a problem lacks, from the front of a pilot run."""
     if problem.reference is not None and problem.best_hv is not None:
         return {}
@@ -73,7 +73,7 @@ def estimate_scale(problem: "Problem", pilot: Callable[["Problem"], Floats]) -> 
     return {"reference": np.asarray(reference, dtype=float).tolist(), "best_hv": float(volume) or 1.0}
 
 
-def _reference_beyond(front: Floats, problem: "Problem") -> Floats:
+def _reference_beyond(front: Floats, problem: Problem) -> Floats:
     """Past the front's nadir, and no better than a typical random point, so that weak runs score too."""
     sample = np.random.default_rng(0).uniform(problem.lower, problem.upper, (_SAMPLE, problem.n_var))
     points = np.vstack([front, np.median(problem.evaluate(sample), axis=0)])
@@ -82,7 +82,7 @@ def _reference_beyond(front: Floats, problem: "Problem") -> Floats:
 
 
 def measure(
-    run: "Run", objectives: Sequence[str], estimate: Mapping[str, Any], sp_points: int
+    run: Run, objectives: Sequence[str], estimate: Mapping[str, Any], sp_points: int
 ) -> dict[str, float]:
     """The objectives asked for. A run without a feasible point has no volume, diversity or distance."""
     problem, values = run.problem, {}

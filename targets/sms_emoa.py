@@ -35,7 +35,7 @@ SPACE = Space(
 _VACANT = -1  # the rank of the one row that waits for the next child
 
 
-def _search(problem: "Problem", config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
+def _search(problem: Problem, config: Config, counter: Counter, rng: Random) -> tuple[Floats, Floats]:
     mu = min(config["mu"], remaining(counter))
     X, F = np.zeros((mu + 1, problem.n_var)), np.zeros((mu + 1, problem.n_obj))
     fill_uniform(rng, X[:mu], problem.lower, problem.upper)

@@ -33,7 +33,7 @@ _DRIFT = 0.05
 class Surrogate:
     """It sees points as they are evaluated, inside the box, and scales that to the unit cube."""
 
-    def __init__(self, problem: "Problem", config: Config) -> None:
+    def __init__(self, problem: Problem, config: Config) -> None:
         self.lower, self.sides = problem.lower, problem.upper - problem.lower
         self.width_factor, capacity = float(config["kernel_width"]), config["training_points"]
         self.model = MODELS[config["surrogate"]](config)

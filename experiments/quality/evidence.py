@@ -51,7 +51,7 @@ class Evidence:
         """How many times the budget the rival needs to be as good."""
         curves = np.array([self.overall(rival, scenarios, each) for each in BUDGETS]).T
         goals = np.asarray(self.overall(name, scenarios, budget))
-        return np.array(list(map(trials_to_reach, goals, curves))) / budget
+        return np.array(list(map(trials_to_reach, goals, curves, strict=True))) / budget
 
     def losses(self, name: str) -> Iterator[tuple[str, int, str, Floats]]:
         """Scenario, budget, rival and difference, wherever the difference is surely above 0 and matters."""

@@ -38,7 +38,7 @@ class Pick(NamedTuple):
     rule: str
 
     @property
-    def default(self) -> "Pick":
+    def default(self) -> Pick:
         return self._replace(configurator=DEFAULT)
 
 

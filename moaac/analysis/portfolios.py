@@ -49,7 +49,7 @@ class _Table:
 
     def __init__(
         self,
-        trials: "pd.DataFrame",
+        trials: pd.DataFrame,
         candidates: Sequence[Incumbent],
         objectives: Mapping[str, Direction],
         objective: str,
@@ -102,7 +102,7 @@ class Portfolios:
 
     def __init__(
         self,
-        trials: "pd.DataFrame",
+        trials: pd.DataFrame,
         candidates: Sequence[Incumbent],
         default: Incumbent,
         objectives: Mapping[str, Direction],

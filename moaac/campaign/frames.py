@@ -29,7 +29,7 @@ def objective_columns(objectives: Iterable[str]) -> dict[str, str]:
 
 def trial_frame(
     store: Store, names: Sequence[str], phase: str | None, objectives: Iterable[str], instances: Sequence[Any]
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The trials of these searches on these instances. `record` is a position in `names`."""
     import pandas as pd
 
@@ -56,7 +56,7 @@ def trial_frame(
 
 def campaign_frame(
     store: Store, plan: Mapping[str, Any], keys: Sequence[Key], phase: str | None
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The trials of these searches and folds' records, each row led by its key."""
     import pandas as pd
 
@@ -76,7 +76,7 @@ def campaign_frame(
 
 def measured_frame(
     rows: Iterable[Mapping[str, Any]], leading: Sequence[str], objectives: Iterable[str]
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """One row per configuration, with its `means` spread over the objectives' columns."""
     import pandas as pd
 

@@ -34,7 +34,7 @@ class Validation:
         self.trials = trials.sort_values(["config_id", "instance", "seed"], ignore_index=True)
 
     @cached_property
-    def means(self) -> "pd.DataFrame":
+    def means(self) -> pd.DataFrame:
         """One row per incumbent, then the default's. A failure counts as the worst value seen."""
         return measured_frame(self._rows, [], self.objectives)
 

@@ -70,14 +70,14 @@ class Campaign:
         return match_name("configurator", name, self.configurators)
 
     @cached_property
-    def folds(self) -> "pd.DataFrame":
+    def folds(self) -> pd.DataFrame:
         """One row per instance: its `family`, its twins' `same_as`, and the `fold` that tests on it."""
         import pandas as pd
 
         return pd.DataFrame(self.plan["instances"], columns=["instance", "family", "same_as", "fold"])
 
     @cached_property
-    def searches(self) -> "pd.DataFrame":
+    def searches(self) -> pd.DataFrame:
         """One row per planned search: its counts so far, its trials' seconds and why it `stopped`."""
         import pandas as pd
 
@@ -103,7 +103,7 @@ class Campaign:
         target: str | None = None,
         configurator: str | None = None,
         fold: int | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """One row per trial; a search's are in the order in which they ran.
 
         Configurators share the `select` and `validate` trials, which so have no `configurator` and the
@@ -124,7 +124,7 @@ class Campaign:
             return campaign_frame(store, self.plan, keys, phase)
 
     @cached_property
-    def candidates(self) -> "pd.DataFrame":
+    def candidates(self) -> pd.DataFrame:
         """Every incumbent and the default, as means over the common training pairs.
 
         `searches` lists the searches that returned it. The default also competes in each selection.
@@ -132,24 +132,24 @@ class Campaign:
         return measured_frame(self._rows(), [*_GROUP, "searches", "selected"], self.objectives)
 
     @cached_property
-    def selected(self) -> "pd.DataFrame":
+    def selected(self) -> pd.DataFrame:
         """What each fold selected, beside the default, as means over the common training pairs."""
         rows = (row for row in self._chosen() if row["fold"] != LAST_FIT)
         return measured_frame(rows, _GROUP, self.objectives)
 
     @cached_property
-    def last_fit(self) -> "pd.DataFrame":
+    def last_fit(self) -> pd.DataFrame:
         """The configurations to ship, beside the default, as means over all instances."""
         rows = (row for row in self._chosen() if row["fold"] == LAST_FIT)
         return measured_frame(rows, _GROUP, self.objectives)
 
     @cached_property
-    def test(self) -> "pd.DataFrame":
+    def test(self) -> pd.DataFrame:
         """The rows of `selected`, as means over the test pairs. A failure counts as the worst value seen."""
         return measured_frame(self._tested(), _GROUP, self.objectives)
 
     @cached_property
-    def test_trials(self) -> "pd.DataFrame":
+    def test_trials(self) -> pd.DataFrame:
         """The trials behind each row of `test`."""
         trials = self.trials("validate").drop(columns=["configurator", "search", "phase"])
         return self.test[[*_GROUP, "config_id"]].merge(trials, on=["target", "fold", "config_id"])
@@ -171,7 +171,7 @@ class Campaign:
         return dict(zip(self.objectives, (point * signs).tolist(), strict=True))
 
     @cached_property
-    def hypervolumes(self) -> "pd.DataFrame":
+    def hypervolumes(self) -> pd.DataFrame:
         """HV*: the `hypervolume` of each selected front's test means, from `reference`."""
         import pandas as pd
 
@@ -238,7 +238,7 @@ class Campaign:
         configurator: str | None = None,
         at_least: Mapping[str, float] | None = None,
         at_most: Mapping[str, float] | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """How `pick` does on unseen instances: per fold, the test means of its choice and of the default.
 
         `selected` marks the choices. A fold in which nothing keeps the bounds has no rows.

@@ -13,7 +13,7 @@ from moaac.execution.interrupts import Interrupts
 from moaac.execution.jobs import Cut, Executor, Job
 from moaac.target import Outcome
 
-Task = Generator[Job, Any, None]  # yields one job after another, and is sent each one's result
+Task = Generator[Job, Any]  # yields one job after another, and is sent each one's result
 Flow = Iterator[list[Task]]  # yields tasks that may run at once, and goes on when all have ended
 
 _SECONDS_BETWEEN_LOOKS = 0.25  # at the cluster's size, while no result comes

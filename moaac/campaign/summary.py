@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from moaac.campaign.results import Campaign
 
 
-def campaign_text(campaign: "Campaign") -> str:
+def campaign_text(campaign: Campaign) -> str:
     """Per target, the default and each rule's choice: on unseen instances if any fold has tested them."""
     plan, tested = campaign.plan, bool(len(campaign.test))
     rows = []
@@ -56,7 +56,7 @@ def campaign_text(campaign: "Campaign") -> str:
     return "\n".join(lines)
 
 
-def validation_text(validation: "Validation") -> str:
+def validation_text(validation: Validation) -> str:
     named = [
         *((str(each.config_id), each) for each in validation.incumbents),
         ("default", validation.default),

@@ -60,14 +60,14 @@ def choose(
         raise Exit(130)
 
 
-def _as_json(choice: "Choice") -> str:
+def _as_json(choice: Choice) -> str:
     from moaac.space.parameters import plain
 
     described = vars(choice.incumbent) if choice.incumbent else {"config": choice.config}
     return json.dumps(plain(described | {"answers": choice.answers}), indent=2)
 
 
-def _as_text(choice: "Choice", folder: Path, target: str | None) -> str:
+def _as_text(choice: Choice, folder: Path, target: str | None) -> str:
     from moaac.cli.terminal import table
 
     basis = {0: "With no answers", 1: "After 1 answer"}.get(choice.answers, f"After {choice.answers} answers")

@@ -85,7 +85,7 @@ def _parameters(name: str) -> None:
         print(f"Forbidden: {clause}")
 
 
-def _domain(parameter: "Parameter") -> str:
+def _domain(parameter: Parameter) -> str:
     from moaac.space import Integer, Real
 
     if isinstance(parameter, Real | Integer):

@@ -83,7 +83,7 @@ def run(
         raise typer.Exit(1)
 
 
-def checked_scenario(arguments: dict[str, Any]) -> "Scenario":
+def checked_scenario(arguments: dict[str, Any]) -> Scenario:
     from moaac.execution.executors import check_workers
     from moaac.scenario import build_scenario
 

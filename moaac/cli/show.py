@@ -44,14 +44,14 @@ def show(
         _print_configs("config", result.incumbents)
 
 
-def _print_configs(heading: str, incumbents: "list[Incumbent]") -> None:
+def _print_configs(heading: str, incumbents: list[Incumbent]) -> None:
     for incumbent in incumbents:
         print(f"\n{heading} {incumbent.config_id}")
         for name, value in incumbent.config.items():
             print(f"  {name} = {value}")
 
 
-def _described(result: "Result") -> Any:
+def _described(result: Result) -> Any:
     from moaac.space.parameters import plain
 
     return plain(

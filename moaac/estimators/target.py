@@ -4,6 +4,7 @@ import inspect
 import re
 import time
 import warnings
+from annotationlib import Format
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -158,7 +159,8 @@ def _check_columns(estimator: Any, X: Any) -> None:
 def _described(value: Any) -> Any:
     """As JSON. An estimator's defaults are left out, since each release of scikit-learn adds some."""
     if is_estimator(value):
-        defaults = {name: each.default for name, each in inspect.signature(type(value)).parameters.items()}
+        signature = inspect.signature(type(value), annotation_format=Format.FORWARDREF)
+        defaults = {name: each.default for name, each in signature.parameters.items()}
         return {"class": type(value).__qualname__} | {
             name: described
             for name, each in value.get_params(deep=False).items()

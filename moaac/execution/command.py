@@ -88,7 +88,7 @@ class Command(Target):
     def identity(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "cwd"}  # folders get moved
 
-    def for_space(self, space: Space) -> "Command":
+    def for_space(self, space: Space) -> Command:
         command = copy.copy(self)
         command.switches = space.switches | self.switches
         return command

@@ -34,7 +34,7 @@ class Executor(Protocol):
     def capacity(self) -> int:
         """How many jobs can run at once, at present. More may be submitted, and wait their turn."""
 
-    def submit(self, job: Job) -> "Future[Any]":
+    def submit(self, job: Job) -> Future[Any]:
         """The future gives the work's result or a `Cut`. It raises only if no job can run at all."""
 
     def close(self) -> None:

@@ -94,7 +94,7 @@ class Pool:
         try:
             ours.send((self._parcel, self.capacity, self._may_fork))
             self._listen(ours)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             if not self._closed:
                 self._survive(process)
         finally:

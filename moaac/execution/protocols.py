@@ -81,7 +81,7 @@ def _irace(call: Call) -> list[str]:
 def _json_object(text: str) -> dict[str, Any] | None:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

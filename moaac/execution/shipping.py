@@ -53,7 +53,17 @@ class _Pickler(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, type | FunctionType) and not _is_importable(str(value.__module__)):
             cloudpickle.register_pickle_by_value(sys.modules[value.__module__])
-        return super().reducer_override(value)
+        try:
+            return super().reducer_override(value)
+        except NameError:  # cloudpickle evaluates annotations, whose names may exist only for type checkers
+            return super().reducer_override(_unannotated(value))
+
+
+def _unannotated(function: FunctionType) -> FunctionType:
+    parts = function.__defaults__, function.__closure__, function.__kwdefaults__
+    copy = FunctionType(function.__code__, function.__globals__, function.__name__, *parts)
+    vars(copy).update(vars(function))
+    return copy
 
 
 def _is_importable(name: str) -> bool:

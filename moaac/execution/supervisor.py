@@ -70,7 +70,7 @@ def main(socket: int) -> NoReturn:
         else:
             pool.send((READY, None))
             _Supervisor(pool, work, size).run()
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         pass  # the pool has gone
     except Exception as error:
         pool.send((BROKEN, f"{type(error).__name__}: {error}"))
@@ -127,7 +127,7 @@ class _Supervisor:
     def _hear(self, worker: _Worker) -> None:
         try:
             message = worker.connection.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._mourn(worker)
             return
         if worker.task is not None:

@@ -18,7 +18,7 @@ _LEFT_OUT = Instance(None)
 class Trials:
     """A scenario's work. It holds the target and the instances, so that a job carries neither."""
 
-    def __init__(self, scenario: "Scenario") -> None:
+    def __init__(self, scenario: Scenario) -> None:
         self.target, self.instances = scenario.target, scenario.instances
         self.objectives = tuple(scenario.objectives)
         if isinstance(self.target, Command):

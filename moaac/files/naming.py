@@ -84,7 +84,7 @@ class _Hasher:
         if hasattr(value, "__array__"):
             try:
                 array = np.asarray(value)
-            except (TypeError, ValueError, RuntimeError):  # such as a tensor on a GPU
+            except TypeError, ValueError, RuntimeError:  # such as a tensor on a GPU
                 return type(value).__qualname__.encode()
             data = self.digest(array.tolist(), depth) if array.dtype.hasobject else _hash(array.tobytes())
             return f"{array.dtype} {array.shape}".encode() + data

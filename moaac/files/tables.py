@@ -51,6 +51,6 @@ def number_in(cell: Any) -> float:
     """NaN for a missing value."""
     try:
         return math.nan if is_missing(cell) else float(cell)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         hint = " Write it with a decimal point and no other separator." if "," in str(cell) else ""
         raise InputError(f"{cell!r:.100} is not a number.{hint}") from None

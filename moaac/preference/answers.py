@@ -68,7 +68,7 @@ class Subject:
         return answers
 
     @contextmanager
-    def writing(self, restart: bool) -> Iterator["AnswerLog"]:
+    def writing(self, restart: bool) -> Iterator[AnswerLog]:
         """The log of this subject, as the folder's one writer of answers."""
         if self.folder is None:
             log = AnswerLog(self, self.unsaved, None)

@@ -28,7 +28,7 @@ def example_figures(analysis: Analysis, targets: list[str]) -> list[Figure]:
             continue
         try:
             figure = _example(analysis, target)
-        except (MoaacError, ImportError):  # not a registered optimiser or problem, at least on this machine
+        except MoaacError, ImportError:  # not a registered optimiser or problem, at least on this machine
             continue
         figures += [figure] if figure else []
     return figures

@@ -50,7 +50,7 @@ def whole_trials(stored: Sequence[StoredTrial]) -> list[StoredTrial]:
     return trials
 
 
-def call_frame(stored: Sequence[StoredTrial], scenario: Mapping[str, Any]) -> "pd.DataFrame":
+def call_frame(stored: Sequence[StoredTrial], scenario: Mapping[str, Any]) -> pd.DataFrame:
     import pandas as pd
 
     names, costs, rows = list(scenario["objectives"]), scenario.get("costs"), []

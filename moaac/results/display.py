@@ -55,7 +55,7 @@ def progress_bar(shown: bool | None) -> Iterator[Callable[[int, float, int], Non
         )
 
 
-def summary(result: "Result") -> Group:
+def summary(result: Result) -> Group:
     """The incumbents beside the default. Users' text is wrapped in `Text`, so it is never read as markup."""
     lines = [Text(line) for line in _notes(result)]
     if not result.incumbents:
@@ -67,7 +67,7 @@ def summary(result: "Result") -> Group:
 class _Incumbents:
     """The changes from the default are a column if there is room, and else follow the table."""
 
-    result: "Result"
+    result: Result
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         result = self.result
@@ -95,7 +95,7 @@ class _Incumbents:
                 yield Text(f"config {name} has {changed}")
 
 
-def _figures(name: str, incumbent: "Incumbent") -> list[str]:
+def _figures(name: str, incumbent: Incumbent) -> list[str]:
     failed = f" ({incumbent.failures} failed)" if incumbent.failures else ""
     return [
         name,
@@ -104,7 +104,7 @@ def _figures(name: str, incumbent: "Incumbent") -> list[str]:
     ]
 
 
-def as_text(result: "Result") -> str:
+def as_text(result: Result) -> str:
     text = io.StringIO()
     Console(file=text, width=120, force_jupyter=False, force_terminal=False).print(summary(result))
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
@@ -114,7 +114,7 @@ def short(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _headline(result: "Result") -> str:
+def _headline(result: Result) -> str:
     failed = [f"{count} {status}" for status, count in sorted(result.statuses.items()) if status != "ok"]
     counts = f"{result.statuses.total()} trials" + (f" ({', '.join(failed)})" if failed else "")
     scenario = result.scenario
@@ -122,7 +122,7 @@ def _headline(result: "Result") -> str:
     return f"{words} {_ENDINGS.get(result.stopped, '')}".rstrip()
 
 
-def _notes(result: "Result") -> Iterator[str]:
+def _notes(result: Result) -> Iterator[str]:
     if result.incumbents:
         yield f"Values are means over the {len(result.pairs)} instance-seed pairs that all incumbents share."
         seen, total = len({name for name, _ in result.pairs}), len(result.scenario["instances"])
@@ -143,7 +143,7 @@ def _notes(result: "Result") -> Iterator[str]:
         yield f"Nothing succeeded on {len(result.broken_instances)} instances, which are left out: {names}."
 
 
-def _changes(incumbent: "Incumbent", result: "Result") -> str:
+def _changes(incumbent: Incumbent, result: Result) -> str:
     default = result.space.default
     changes = [
         f"{name}={short(value)}"

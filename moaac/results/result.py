@@ -71,7 +71,7 @@ class Result:
         return self.space.restore(self.stored.configs[config_id])
 
     @cached_property
-    def trials(self) -> "pd.DataFrame":
+    def trials(self) -> pd.DataFrame:
         """One row per trial, in the order in which they ended. A failed trial's objectives are NaN."""
         import pandas as pd
 
@@ -88,7 +88,7 @@ class Result:
         return pd.DataFrame(head | objectives | columns("message", "phase"))
 
     @cached_property
-    def front(self) -> "pd.DataFrame":
+    def front(self) -> pd.DataFrame:
         """One row per incumbent: its objectives, its count of trials and its parameters."""
         import pandas as pd
 
@@ -104,7 +104,7 @@ class Result:
         )
 
     @cached_property
-    def calls(self) -> "pd.DataFrame":
+    def calls(self) -> pd.DataFrame:
         """For a decoupled search, a row per call of a function, with its `objective`, `value` and `cost`."""
         return call_frame(self.stored_calls, self.scenario)
 

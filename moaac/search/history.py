@@ -55,7 +55,7 @@ class _Table:
 class History:
     """The session writes trials here. A configurator reads them, and registers its configurations."""
 
-    def __init__(self, scenario: "Scenario", budget: int) -> None:
+    def __init__(self, scenario: Scenario, budget: int) -> None:
         self.space = scenario.space
         self.objectives = list(scenario.objectives)
         self.n_instances = len(scenario.instances)

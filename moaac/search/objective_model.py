@@ -22,14 +22,14 @@ class Observations(NamedTuple):
     costs: Floats
 
     @classmethod
-    def of(cls, keys: Ints, costs: Floats) -> "Observations":
+    def of(cls, keys: Ints, costs: Floats) -> Observations:
         """From rows of configuration, instance and seed, less repeats and those whose cost is NaN."""
         known = np.flatnonzero(~np.isnan(costs))
         known = known[np.sort(np.unique(keys[known], axis=0, return_index=True)[1])]
         return cls(keys[known, 0], keys[known, 1], keys[known, 2], costs[known])
 
     @classmethod
-    def joined(cls, parts: Sequence["Observations"]) -> "Observations":
+    def joined(cls, parts: Sequence[Observations]) -> Observations:
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -5,7 +5,6 @@ two share the leading ones. Its steps are generators that yield the trials they 
 """
 
 from collections.abc import Generator, Iterable
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,8 +24,7 @@ _MOST_PAIRS = 2000
 _IDLE_ITERATIONS = 20  # so many in a row without a trial mean that the grid is used up
 _DRAWS = 100
 
-Value = TypeVar("Value")
-Steps = Generator[list[tuple[int, Pair]], None, Value]
+type Steps[Value] = Generator[list[tuple[int, Pair]], None, Value]
 
 
 def mo_paramils(history: History) -> Rival:

@@ -68,7 +68,7 @@ class Smac3:
                 # Its forest's threads add up in any order, which would make runs differ.
                 with parallel_config(backend="sequential"):
                     info = self._facade.ask()
-            except (StopIteration, ConfigurationSpaceExhaustedException):
+            except StopIteration, ConfigurationSpaceExhaustedException:
                 return None
             if trial := self._to_run(info):
                 return trial

@@ -31,7 +31,7 @@ def with_value(parameter: Parameter, operator: str, value: Any) -> Expression:
     name = as_number(parameter)
     try:
         return Apply(operator, (name, Number(float(value))))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"Parameter {parameter.name!r} is a number, which {value!r} is not.") from None
 
 

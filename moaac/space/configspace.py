@@ -51,7 +51,7 @@ def _reading(where: object) -> Iterator[None]:
             yield
         except KeyError as error:
             raise InputError(f"It lacks {error}.") from None
-        except (TypeError, AttributeError, IndexError):
+        except TypeError, AttributeError, IndexError:
             raise InputError("This is not laid out as ConfigSpace writes it.") from None
 
 

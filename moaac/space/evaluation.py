@@ -23,7 +23,7 @@ _FEW_VALUES = 6  # up to here, comparing with each value beats a table
 class Columns:
     """Codes as (parameters, configurations). One known configuration is judged by its `exact` values."""
 
-    def __init__(self, layout: "Layout", codes: Floats, exact: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, layout: Layout, codes: Floats, exact: Mapping[str, Any] | None = None) -> None:
         self.codes = codes
         self._layout, self._exact = layout, exact or layout.fixed
         self._numbers: dict[str, Floats] = {}  # decoded when first needed, by when a parent is settled
@@ -48,7 +48,7 @@ class Columns:
 Test = Callable[[Columns], Any]
 
 
-def compile_test(clause: Expression, layout: "Layout") -> Test:
+def compile_test(clause: Expression, layout: Layout) -> Test:
     """A function that gives the mask of where `clause` is true."""
     match clause:
         case OneOf(name, values) if isinstance(parameter := layout[name], Categorical | Ordinal):

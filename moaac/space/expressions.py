@@ -82,7 +82,7 @@ class Number:
     def evaluate(self, columns: Columns) -> Any:
         return np.float64(self.value)
 
-    def leaves(self) -> Iterator["Leaf"]:
+    def leaves(self) -> Iterator[Leaf]:
         return iter(())
 
     def describe(self) -> Any:
@@ -101,7 +101,7 @@ class Name:
     def evaluate(self, columns: Columns) -> Floats:
         return columns.numbers(self.name)
 
-    def leaves(self) -> Iterator["Leaf"]:
+    def leaves(self) -> Iterator[Leaf]:
         yield self
 
     def describe(self) -> Any:
@@ -123,7 +123,7 @@ class Rank:
         pairs = zip(self.choices, self.ranks, strict=True)
         return sum(rank * columns.is_one_of(self.name, [choice]) for choice, rank in pairs)
 
-    def leaves(self) -> Iterator["Leaf"]:
+    def leaves(self) -> Iterator[Leaf]:
         yield self
 
     def describe(self) -> Any:
@@ -143,7 +143,7 @@ class OneOf:
     def evaluate(self, columns: Columns) -> Floats:
         return columns.is_one_of(self.name, self.values)
 
-    def leaves(self) -> Iterator["Leaf"]:
+    def leaves(self) -> Iterator[Leaf]:
         yield self
 
     def describe(self) -> Any:
@@ -162,7 +162,7 @@ class Apply:
     """An operator or function on its operands. Binary ones fold from the left over any number."""
 
     operator: str
-    operands: Sequence["Expression"]
+    operands: Sequence[Expression]
 
     def __post_init__(self) -> None:
         if not any(self.operator in table for table in (INFIX, FOLDS, UNARY)):
@@ -174,7 +174,7 @@ class Apply:
             return UNARY[self.operator](*operands)
         return reduce(INFIX.get(self.operator) or FOLDS[self.operator], operands)
 
-    def leaves(self) -> Iterator["Leaf"]:
+    def leaves(self) -> Iterator[Leaf]:
         for operand in self.operands:
             yield from operand.leaves()
 

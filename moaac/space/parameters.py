@@ -73,7 +73,7 @@ class _Range:
     def _number(self, value: Any) -> float:
         try:
             number = math.nan if isinstance(value, bool) else float(value)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             number = math.nan
         if not math.isfinite(number):
             raise InputError(f"Parameter {self.name!r} needs a finite number, not {value!r}.")
@@ -339,7 +339,7 @@ class Ordinal(_Choice):
 def _as_number(value: Any) -> float:
     try:
         return float(value) if isinstance(value, str | RealNumber) else math.nan
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return math.nan
 
 

@@ -41,7 +41,7 @@ class Space(Layout):
         self.switches = dict(switches or {})
         self.default = self.complete({}, "The default configuration")
 
-    def fix(self, values: Mapping[str, Any]) -> "Space":
+    def fix(self, values: Mapping[str, Any]) -> Space:
         """This space with some parameters held at one value."""
         if not values:
             return self
@@ -125,7 +125,7 @@ class Space(Layout):
         } | ({"switches": self.switches} if self.switches else {})
 
     @classmethod
-    def from_description(cls, description: Mapping[str, Any]) -> "Space":
+    def from_description(cls, description: Mapping[str, Any]) -> Space:
         return cls(
             [
                 KINDS[entry["type"]](name, **{key: as_tuples(entry[key]) for key in entry if key != "type"})

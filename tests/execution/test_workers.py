@@ -273,3 +273,13 @@ def test_a_target_that_swallows_ctrl_c_stops_the_search_and_its_result_is_droppe
     with pytest.raises(KeyboardInterrupt) as stop:
         configure(target)
     assert stop.value.result.trials.empty
+
+
+def test_a_target_may_be_annotated_with_names_that_only_type_checkers_know():
+    def halve(config: Unseen, instance, seed, *, depth=2) -> Unseen:  # noqa: F821
+        return (
+            {"error": config["x"] / 2 ** (2 - depth)} if not depth else halve(config, 0, 0, depth=depth - 1)
+        )
+
+    result = moaac.configure(halve, {"x": (0.0, 1.0)}, {"error": "min"}, trials=3, workers=2)
+    assert result.statuses == {"ok": 3} and result.default.performance == {"error": 0.125}

@@ -259,3 +259,8 @@ def test_bad_files(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{re.escape(name)}.*{message}"):
         as_space(tmp_path / name)
+
+
+def test_a_range_with_the_word_log_is_not_taken_for_three_choices():
+    with pytest.raises(InputError, match='"log": True'):
+        as_space({"rate": (0.1, 1, "log")})

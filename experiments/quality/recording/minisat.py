@@ -99,7 +99,7 @@ def fit() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)  # the fits are judged on unseen runs
     table = pd.read_csv(_TABLE)
     configs = table[list(SPACE.names)].to_dict("records")
-    inputs = np.concatenate(list(map(inputs_of, configs, table.instance.to_numpy()[:, None])))
+    inputs = np.concatenate(list(map(inputs_of, configs, table.instance.to_numpy()[:, None], strict=True)))
     arrays = {}
     for formula in FORMULAS:
         logs = np.log(table[formula].fillna(table[formula].max()).to_numpy())

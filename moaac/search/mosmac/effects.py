@@ -44,7 +44,7 @@ class Layout:
         seeds: Ints,
         overlaps: Floats | None,
         population: float,
-    ) -> "Layout":
+    ) -> Layout:
         instance_ids, instances = np.unique(instances, return_inverse=True)
         seeds = np.unique(seeds, return_inverse=True)[1]
         _, pairs, counts = np.unique(instances * len(seeds) + seeds, return_inverse=True, return_counts=True)

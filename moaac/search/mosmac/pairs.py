@@ -101,7 +101,7 @@ class PairChooser:
             pool[at] for at in representatives(self._model.likeness(pool), count, chosen, wear)[len(kept) :]
         ]
         self._served.update(new)
-        used = set(map(Pair, history.trial_instances.tolist(), history.trial_seeds.tolist()))
+        used = set(map(Pair, history.trial_instances.tolist(), history.trial_seeds.tolist(), strict=True))
         pairs = list(kept)
         for instance in new:
             seeds = (history.pair(instance, repeat) for repeat in count_from())

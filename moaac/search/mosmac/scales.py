@@ -71,7 +71,7 @@ class Scale:
     unit: float = 1.0
 
     @classmethod
-    def first_guess(cls, shape: Shape, costs: Floats, instances: Ints) -> "Scale":
+    def first_guess(cls, shape: Shape, costs: Floats, instances: Ints) -> Scale:
         """From each instance's quartiles, which supposes that all instances saw alike configurations."""
         linear, divisor, jacobian = shape.linearise(costs)
         counts = np.bincount(instances)
@@ -85,7 +85,7 @@ class Scale:
             middle, spreads
         )
 
-    def carried_to(self, costs: Floats, instances: Ints, places: Ints) -> "Scale":
+    def carried_to(self, costs: Floats, instances: Ints, places: Ints) -> Scale:
         """For other trials. `places` says where their instances stand in this scale; -1 for a new one."""
         linear, divisor, jacobian = self.shape.linearise(costs)
         factor, new = self.divisor / divisor, places < 0
@@ -95,7 +95,7 @@ class Scale:
         moved = replace(self, instances=instances, linear=linear, divisor=divisor, linear_jacobian=jacobian)
         return moved.placed(locations, spreads)
 
-    def placed(self, locations: Floats, spreads: Floats) -> "Scale":
+    def placed(self, locations: Floats, spreads: Floats) -> Scale:
         """With these locations and spreads, up to a common shift and factor."""
         standard = (self.linear - locations[self.instances]) / spreads[self.instances]
         ordered = np.sort(standard)
@@ -112,7 +112,7 @@ class Scale:
             unit=unit,
         )
 
-    def refined(self, fitted: Floats) -> "Scale":
+    def refined(self, fitted: Floats) -> Scale:
         """Locations and spreads given the model's value for each trial's configuration."""
         instances, shape = self.instances, self.shape
 
@@ -154,7 +154,7 @@ class Scale:
         influence = self.spreads * np.exp(growth - growth.max())
         return influence / influence.mean()
 
-    def link(self) -> "Link":
+    def link(self) -> Link:
         influence = self.influence()
         rate = self.shape.logarithm * float(self.spreads @ influence / influence.sum())
         return Link(self.shape, self.centre, self.unit, rate)

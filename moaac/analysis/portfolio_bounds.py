@@ -42,8 +42,8 @@ class Outline(NamedTuple):
     """The lower bound set of one node, or along the first axis of several."""
 
     intercepts: Floats
-    least_cost: Floats
-    most_cost: Floats
+    least_cost: Floats | float
+    most_cost: Floats | float
 
 
 class Bounds:

@@ -75,7 +75,7 @@ class _Table:
         cells = rows * len(names) + trials["instance"].cat.codes.to_numpy() + 1
 
         def sums(values: Any) -> Floats:
-            return np.bincount(cells, values, len(self.rows) * len(names)).reshape(-1, len(names))  # type: ignore[return-value]
+            return np.bincount(cells, values, len(self.rows) * len(names)).reshape(-1, len(names))
 
         succeeded = sums(~np.isnan(losses)) > 0
         kept = np.flatnonzero(succeeded.any(axis=0))

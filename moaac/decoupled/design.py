@@ -63,7 +63,7 @@ class Design:
         ledger, history = self._ledger, self._history
         cube = augmenting(np.empty((0, len(history.space))), _CANDIDATES, rng)
         failed = np.unique(history.trial_configs[np.isnan(history.costs[:, 0])])
-        rows = np.concatenate([history.rows[failed], self._rows(cube, rng)])
+        rows = np.concatenate([history.rows[failed], history.space.rows_or_samples(cube, rng)])
         rows = rows[np.sort(np.unique(np.nan_to_num(rows, nan=-1.0), axis=0, return_index=True)[1])]
         doubts, counts = [], []
         for at in range(len(ledger.calls)):
@@ -89,13 +89,7 @@ class Design:
         """Configurations that augment all that are known to a Latin hypercube."""
         history = self._history
         points = maximin(history.space.positions(history.rows[-2 * MOST_POINTS :]), count, rng)
-        return [history.register_row(row) for row in self._rows(points, rng)] if count else []
-
-    def _rows(self, points: Floats, rng: np.random.Generator) -> Floats:
-        """Random configurations stand in for forbidden ones."""
-        space = self._history.space
-        rows, allowed = space.rows(points)
-        return rows if allowed.all() else np.concatenate([rows[allowed], space.sample((~allowed).sum(), rng)])
+        return list(map(history.register_row, history.space.rows_or_samples(points, rng))) if count else []
 
     def _place(self, config: int) -> Place:
         """The design takes turns on a few instances, so that their effects can be told from the rest."""

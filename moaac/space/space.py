@@ -89,6 +89,12 @@ class Space(Layout):
             positions[group.columns] = allowed_positions(group.layout, count, rng).T
         return np.ascontiguousarray(self._columns(positions).codes.T)
 
+    def rows_or_samples(self, positions: Floats, rng: np.random.Generator) -> Floats:
+        """The rows at these points of the unit cube. Random ones stand in for those that are forbidden."""
+        rows, allowed = self.rows(positions)
+        missing = len(rows) - int(allowed.sum())
+        return np.concatenate([rows[allowed], self.sample(missing, rng)]) if missing else rows
+
     def enumerate(self, limit: int) -> Floats | None:
         """Every allowed row, or None if there are more than `limit` before forbidden ones are dropped."""
         codes = np.full((len(self), 1), np.nan)

@@ -100,6 +100,8 @@ def test_it_says_when_the_default_is_best(tmp_path):
 
 def test_it_says_when_a_gain_does_not_hold_out(tmp_path):
     moaac.validate(search(out=tmp_path), ["i8"], target=solver)
+    assert "too few held-out results" in words(moaac.write_report(tmp_path))
+    moaac.validate(tmp_path, ["i8"], target=solver, seeds=8)
     assert "no clear gain in any objective" in words(moaac.write_report(tmp_path))
 
 

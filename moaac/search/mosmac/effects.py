@@ -67,8 +67,8 @@ class _Smoother:
         self._blocks = np.stack([layout.instances, self._n_instances + layout.pairs])
         twice = np.concatenate([weights, weights])
         self._totals = np.bincount(layout.configs, weights)
-        usage = np.bincount((layout.configs * size + self._blocks).ravel(), twice, n_configs * size)
-        usage = usage.reshape(n_configs, size)
+        counts = np.bincount((layout.configs * size + self._blocks).ravel(), twice, n_configs * size)
+        usage = counts.reshape(n_configs, size)
         self._mix = usage / self._totals[:, None]
 
         # What the trials of one and the same configuration say about the blocks.

@@ -51,7 +51,7 @@ class PairChooser:
         repeats = max(self._pool_size() // (2 * len(pool)), 1)
         order = rng.permutation(len(pool))
         interest, hazardous = self._model.interest(pool), np.isin(pool, self._model.hazards)
-        interest[hazardous] += _HAZARD_SHARE * len(pool) / max(hazardous.sum(), 1)
+        interest[hazardous] += _HAZARD_SHARE * len(pool) / max(int(hazardous.sum()), 1)
         ends = np.cumsum(interest[order])
         marks = (rng.random() + rng.permutation(len(configs))) / max(len(configs), 1) * ends[-1]
         drawn = order[np.searchsorted(ends[:-1], marks)]

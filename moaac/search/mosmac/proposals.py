@@ -39,8 +39,7 @@ def initial_rows(space: Space, count: int, rng: np.random.Generator, first: bool
         positions = np.where(rng.random(positions.shape) < changed[:, None], positions, default)
     if first:  # ranges are drawn around plausible values, and a random point is never near the middle
         positions[0] = np.where(space.categorical, default, 0.5)
-    rows, allowed = space.rows(positions)
-    return rows if allowed.all() else np.concatenate([rows[allowed], space.sample((~allowed).sum(), rng)])
+    return space.rows_or_samples(positions, rng)
 
 
 def propose(

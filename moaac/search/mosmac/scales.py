@@ -25,7 +25,7 @@ class Shape:
     knee: float = math.inf
 
     def fits(self, costs: Floats) -> bool:
-        return not self.logarithm or (costs.min() >= 0 and costs.max() > 0)
+        return not self.logarithm or bool(costs.min() >= 0 and costs.max() > 0)
 
     def linearise(self, costs: Floats) -> tuple[Floats, float, float]:
         """The costs after any logarithm, what they were divided by, and the log of the Jacobian."""
@@ -196,5 +196,5 @@ def _shrunk(spreads: Floats, doubt: Floats) -> Floats:
     logs = np.log(np.maximum(spreads, spreads[seen].mean() * 1e-3))
     trust = 1 / (doubt + 0.5)
     centre = trust @ logs / trust.sum()
-    between = max(trust**2 @ ((logs - centre) ** 2 - doubt) / (trust @ trust), 0.005)
+    between = max(float(trust**2 @ ((logs - centre) ** 2 - doubt) / (trust @ trust)), 0.005)
     return np.exp(centre + (logs - centre) * between / (between + doubt))

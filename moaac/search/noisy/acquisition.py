@@ -93,7 +93,7 @@ def gauss_hermite(level: Floats, mean: Floats, sd: Floats, nodes: int) -> Floats
     terms = (
         weight * np.maximum(gap - place * sd, 0.0) for place, weight in zip(places, weights, strict=True)
     )
-    return sum(terms) / weights.sum()
+    return sum(terms, np.zeros(())) / weights.sum()
 
 
 def _training_set(seen: Observations) -> tuple[Floats, Floats]:

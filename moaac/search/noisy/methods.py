@@ -72,7 +72,7 @@ def _densities(bins: Bins, seen: Observations, gamma: float) -> tuple[Floats, Fl
     is_good = good_set(seen.costs.mean(axis=1), max(int(gamma * len(seen.rows)), 1))
     good = bins.masses(seen.rows[is_good], np.ones(is_good.sum()))
     others = np.concatenate([seen.failed, seen.running])
-    weights = np.concatenate([fading((~is_good).sum()), np.ones(len(others))])
+    weights = np.concatenate([fading(int((~is_good).sum())), np.ones(len(others))])
     poor = bins.masses(np.concatenate([seen.rows[~is_good], others]), weights)
     return good, np.log(good / poor)
 

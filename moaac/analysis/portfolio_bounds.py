@@ -42,8 +42,8 @@ class Outline(NamedTuple):
     """The lower bound set of one node, or along the first axis of several."""
 
     intercepts: Floats
-    least_cost: Floats | float
-    most_cost: Floats | float
+    least_cost: Floats
+    most_cost: Floats
 
 
 class Bounds:
@@ -80,8 +80,8 @@ class Bounds:
         taken = _largest(self._profits(node), places).sum(axis=1)
         return Outline(
             node.bases + self._prices * node.cost - taken,
-            node.cost + costs[: 1 + node.measured].sum(),
-            node.cost + costs[-places:].sum(),
+            np.asarray(node.cost + costs[: 1 + node.measured].sum()),
+            np.asarray(node.cost + costs[-places:].sum()),
         )
 
     def outlines_by_row(self, node: Node) -> Outline:

@@ -4,7 +4,6 @@ from itertools import islice
 
 import numpy as np
 
-from moaac.arrays import Floats
 from moaac.decoupled import allocation
 from moaac.decoupled.allocation import Doubt, affordable
 from moaac.decoupled.hypercubes import augmenting, maximin

@@ -101,7 +101,12 @@ def test_it_says_when_the_default_is_best(tmp_path):
 def test_it_says_when_a_gain_does_not_hold_out(tmp_path):
     moaac.validate(search(out=tmp_path), ["i8"], target=solver)
     assert "too few held-out results" in words(moaac.write_report(tmp_path))
-    moaac.validate(tmp_path, ["i8"], target=solver, seeds=8)
+
+    def indifferent(config, instance, seed):
+        return {"seconds": 1, "rank": 1}
+
+    indifferent.__name__ = "solver"
+    moaac.validate(tmp_path, [f"i{number}" for number in range(10, 18)], target=indifferent)
     assert "no clear gain in any objective" in words(moaac.write_report(tmp_path))
 
 

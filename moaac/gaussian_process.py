@@ -16,7 +16,6 @@ from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 from moaac.arrays import Floats, Ints
 from moaac.space import Space
 
-LENGTHSCALE = 0.6  # the prior's, for one parameter
 _LENGTHSCALE_WIDTH = 0.85
 _MEAN_VARIANCE = 4.0  # the prior of the constant mean, for values of unit spread
 _JITTER = 1e-8
@@ -81,9 +80,9 @@ class Kernel:
     width: int  # how many columns count towards distances
 
     @classmethod
-    def prior(cls, embedding: Embedding) -> Kernel:
+    def prior(cls, embedding: Embedding, lengthscale: float = 0.6) -> Kernel:
         # Lengthscales grow with the root of the dimension, so that typical points stay correlated.
-        typical = math.log(LENGTHSCALE * math.sqrt(max(embedding.n_parameters, 1)))
+        typical = math.log(lengthscale * math.sqrt(max(embedding.n_parameters, 1)))
         logs = np.concatenate([np.full(embedding.n_parameters + 2, typical), _PRIORS[:, 0]])
         owners = np.concatenate(
             [embedding.owners, np.arange(embedding.n_numeric), embedding.n_parameters + np.arange(2)]

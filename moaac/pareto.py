@@ -22,10 +22,10 @@ def front_of(costs: Floats) -> Ints:
     return np.sort(list(first.values()))
 
 
-def reference_for(front: Floats, ordinary: Floats) -> Floats:
+def reference_for(front: Floats, ordinary: Floats, margin: float = 2 * _MARGIN) -> Floats:
     """A point somewhat worse than both the front's worst corner and the median of ordinary configurations."""
     worst = np.maximum(front.max(axis=0), np.median(ordinary, axis=0))
-    return worst + 2 * _MARGIN * (worst - front.min(axis=0))
+    return worst + margin * (worst - front.min(axis=0))
 
 
 def best_subset(costs: Floats, size: int, ordinary: Floats | None = None, most_exact: int = 3) -> Ints:

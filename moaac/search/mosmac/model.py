@@ -15,9 +15,11 @@ from moaac.search.mosmac.failure_model import FailureModel
 from moaac.search.mosmac.likeness import likeness, traits_of
 
 CAPACITY = 480  # configurations
-RELEARN = 1.5  # hyper-parameters are fitted again each time that the trials have grown by this factor
+RELEARN = 2.0  # hyper-parameters are fitted again each time that the trials have grown by this factor
 INFLUENCE = 0.5  # the power that tempers how much more an influential instance is run, and counts
 FRONT_SIZE = 60  # over the number of objectives, since boxes multiply with it
+LENGTHSCALE = 0.38  # the prior's, for one parameter
+MARGIN = 0.5  # of the reference point; a wide one makes the ends of the front worth extending
 _LAST_LESSON = 0.8  # as a share of the budget; a later one would cost most and change least
 _MOST_INSTANCES = 200
 FIRST = 12  # the earliest configurations show what is typical of the space, and are never forgotten
@@ -33,7 +35,7 @@ class Model:
     def __init__(self, history: History, objectives: Sequence[int]) -> None:
         self._history, self._objectives = history, list(objectives)
         self._embed = Embedding(history.space)
-        self._effects = [Effects(Kernel.prior(self._embed)) for _ in objectives]
+        self._effects = [Effects(Kernel.prior(self._embed, LENGTHSCALE)) for _ in objectives]
         self._failures = FailureModel(history, self._embed)
         self._read = self._learned_at = 0
         self._front_size = max(FRONT_SIZE // len(objectives), 10)
@@ -155,7 +157,7 @@ class Model:
 
     def _beyond(self, front: Floats) -> Floats:
         """The reference point, on the model's scales."""
-        beyond = reference_for(self.costs(front), self.costs(self.means[:FIRST]))
+        beyond = reference_for(self.costs(front), self.costs(self.means[:FIRST]), MARGIN)
         values = [each.link.value(cost) for each, cost in zip(self._effects, beyond, strict=True)]
         return np.clip(values, front.max(axis=0) + 0.2, front.max(axis=0) + 4.0)
 

@@ -10,7 +10,7 @@ from moaac.search.mosmac.model import Model
 from moaac.space import Space
 
 GENERATIONS = 3  # and up to four more in large spaces
-BELIEF = 0.5  # a pending proposal counts as this many standard deviations better than predicted
+BELIEF = 1.2  # a pending proposal counts as this many standard deviations better than predicted
 _OFFSPRING = 14
 _CLIMBS_FROM_KNOWN, _CLIMBS_FROM_RANDOM = 10, 2
 _SINGLY = 10  # shorter rounds choose one proposal at a time

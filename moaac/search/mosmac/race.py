@@ -14,7 +14,7 @@ from moaac.search.mosmac.model import Model
 from moaac.search.mosmac.pairs import PairChooser
 from moaac.search.mosmac.population import Population
 
-RACE_SHARE = 0.15  # of a round's trials, at most
+RACE_SHARE = 0.35  # of a round's trials, at most
 RENEWAL = 1.8  # the incumbents run a new pair each time that the search has grown by this factor
 _TRIALS_PER_SHARED_PAIR = 400
 _SHARED_RANGE = (2, 8)

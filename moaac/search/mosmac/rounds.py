@@ -20,11 +20,11 @@ from moaac.search.mosmac.race import Race
 from moaac.search.untried import PairOrder, untried_config
 
 INITIAL_SHARE = 0.18
-_INITIAL_RANGE = (6, 30)
-ROUND_SHARE = 0.075  # of the trials so far: late rounds are long, so the model's cost per trial stays level
+_INITIAL_RANGE = (6, 60)
+ROUND_SHARE = 0.045  # of the trials so far: late rounds are long, so the model's cost per trial stays level
 _ROUND_RANGE = (2, 64)
 BOLD_SHARE = 0.3  # of the rounds explore more, by a factor that grows with the noise
-EXPLORATION = (1.6, 0.7)  # factors on the model's uncertainty, at the start and at the end of the search
+EXPLORATION = (1.0, 1.3)  # factors on the model's uncertainty, at the start and at the end of the search
 
 
 @cache

@@ -3,7 +3,7 @@
     python -m experiments.noisy.problems
 
 A search returns its whole measured front, which is scored by its hypervolume without noise. With 7,700 trials
-the defaults are the talk's: 50 replicates, 54 initial configurations and 100 proposals.
+`gp-mei` and `gp-motpe` have the talk's 50 replicates, 54 initial configurations and 100 proposals.
 """
 
 from collections.abc import Callable
@@ -37,7 +37,7 @@ PLANS = {
     "gp-motpe": (BOTH, 10),
     "random": (BOTH, 10),
     "gp-mei": ([TALKS_TRIALS], 3),
-    "motpe:candidates=1000,gamma=0.3": ([TALKS_TRIALS], 3),
+    "motpe:initial=54,candidates=1000,gamma=0.3": ([TALKS_TRIALS], 3),
     "gp-motpe:acquisition=ehvi": ([TALKS_TRIALS], 3),
 }
 

@@ -40,13 +40,14 @@ def motpe(history: History, **given: Any) -> Rival:
     counts = np.geomspace(settings.candidates, 1, _ATTEMPTS)[:, None]
 
     def propose(seen: Observations, rng: np.random.Generator) -> Floats:
-        good, merits = _densities(bins, seen, settings.gamma)
+        good, merits = _densities(bins, seen, math.ceil(settings.gamma * len(seen.rows)))
         # The best of k draws lies at the quantile u^(1/k), so one draw does for all.
         quantiles = rng.random((_ATTEMPTS, len(history.space))) ** (1 / counts)
         rows, allowed = history.space.rows(bins.positions(bins.draw(good, merits, quantiles), rng))
         return rows[allowed]
 
-    return Rival(history, Replication(history, settings, propose))
+    # Densities need fewer points to start from than a Gaussian process does.
+    return Rival(history, Replication(history, settings, propose, design_share=0.5))
 
 
 def gp_motpe(history: History, **given: Any) -> Rival:
@@ -55,7 +56,7 @@ def gp_motpe(history: History, **given: Any) -> Rival:
     acquisition = Acquisition(history, settings.acquisition)
 
     def propose(seen: Observations, rng: np.random.Generator) -> Floats:
-        good, merits = _densities(bins, seen, settings.gamma)
+        good, merits = _densities(bins, seen, max(int(settings.gamma * len(seen.rows)), 1))
         drawn = bins.draw(good, merits, rng.random((settings.candidates, len(history.space))))
         rows, allowed = history.space.rows(bins.positions(drawn, rng))
         if not allowed.any():
@@ -67,9 +68,9 @@ def gp_motpe(history: History, **given: Any) -> Rival:
     return Rival(history, Replication(history, settings, propose))
 
 
-def _densities(bins: Bins, seen: Observations, gamma: float) -> tuple[Floats, Floats]:
+def _densities(bins: Bins, seen: Observations, n_good: int) -> tuple[Floats, Floats]:
     """The good set's masses, and their log ratio to the poor set's, which holds failed and running rows."""
-    is_good = good_set(seen.costs.mean(axis=1), max(int(gamma * len(seen.rows)), 1))
+    is_good = good_set(seen.costs.mean(axis=1), n_good)
     good = bins.masses(seen.rows[is_good], np.ones(is_good.sum()))
     others = np.concatenate([seen.failed, seen.running])
     weights = np.concatenate([fading(int((~is_good).sum())), np.ones(len(others))])

@@ -38,7 +38,10 @@ def _talks_design(n_parameters: int) -> int:
 class Replication:
     """Runs the starts, an initial design, and then one proposal after another."""
 
-    def __init__(self, history: History, settings: Settings, propose: Proposer) -> None:
+    def __init__(
+        self, history: History, settings: Settings, propose: Proposer, design_share: float = 1.0
+    ) -> None:
+        self._design_share = design_share
         self._history, self._settings, self._propose = history, settings, propose
         self._n_parameters = int((history.space.sizes > 1).sum())
         self._order = PairOrder(history)
@@ -103,7 +106,8 @@ class Replication:
             means = np.array([history.mean(config, history.results[config]) for config in unfinished])
             best = best_subset(means, history.max_incumbents, most_exact=2)
             self._open.extend(unfinished[at] for at in best)
-        size = self._settings.initial or initial_for(history.budget // len(results.pairs), self._n_parameters)
+        usual = initial_for(history.budget // len(results.pairs), self._n_parameters)
+        size = self._settings.initial or round(self._design_share * usual)
         missing = min(size, history.budget) - len({*self._open, *results.ended})
         self._design.extend(initial_rows(history.space, missing, history.rng(1), first=False))
         return results

@@ -28,7 +28,7 @@ from moaac.search.noisy.selection import good_set
 from moaac.space import Categorical, Integer, OneOf, Real, Space
 
 PLANE = Space([Real("x", 0, 1), Real("y", 0, 1)])
-CENTRES = (np.arange(128) + 0.5) / 128
+CENTRES = (np.arange(384) + 0.5) / 384
 FRONT, REFERENCE = np.array([[1.0, 3.0], [2.0, 2.0], [3.0, 1.0]]), np.array([4.0, 4.0])
 
 
@@ -115,7 +115,7 @@ def optunas_density(values, weights, distribution, at):
 def test_density_of_a_real_matches_optuna(values, misplaced):
     weights = fading(len(values))
     masses = Bins(Space([Real("x", 0, 1)])).masses(values[:, None], weights)
-    expected = optunas_density(values, weights, FloatDistribution(0, 1), CENTRES) / 128
+    expected = optunas_density(values, weights, FloatDistribution(0, 1), CENTRES) / 384
     assert np.abs(masses - expected).sum() / 2 < misplaced
 
 

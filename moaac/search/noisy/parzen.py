@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from moaac.arrays import Floats, Ints
 from moaac.space import Space
 
-_CELLS = 128
+_CELLS = 384  # with 128, fronts of problems with little noise were worse than Optuna's
 _WIDTHS = 64
 _NARROWEST = 0.01
 _LATEST = 25

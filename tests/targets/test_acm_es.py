@@ -222,7 +222,7 @@ def test_the_bbob_functions_are_cocos_and_have_their_optima(n_var):
 def test_bbob_names_the_missing_extra(monkeypatch):
     coco._load.cache_clear()
     monkeypatch.setitem(sys.modules, "cocoex", None)
-    with pytest.raises(InputError, match=r"moaac\[bbob\]"):
+    with pytest.raises(InputError, match="pip install coco-experiment"):
         moaac.configure("acm-es")
 
 

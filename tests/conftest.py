@@ -1,9 +1,13 @@
 import os
+import signal
 
 from hypothesis import HealthCheck, settings
 
 # For pytest-xdist's workers: the trials of the SMAC3 package follow the hash seed.
 os.environ.setdefault("PYTHONHASHSEED", "0")
+
+# A shell's background job ignores Ctrl-C. Its children would too, and the tests that send it would hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

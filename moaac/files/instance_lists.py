@@ -42,7 +42,12 @@ def read_instance_list(path: Path, root: Path, *, verbatim: bool = False) -> tup
     filled = within_limit((each for each in lines if each[1].strip('"' + _SEPARATORS)), path)
     entries = [_entry(number, line, folders) for number, line in filled]
     if entries and {entries[0].name.lower(), *re.findall(r"\w+", entries[0].specifics.lower())} <= _HEADINGS:
-        del entries[0]
+        header = entries.pop(0)
+        if "seed" in f"{header.name} {header.specifics}".lower() and entries and entries[0].seed is None:
+            raise InputError(
+                f"{place(path, entries[0].line)}: The header names a seed, so each line must start with one, "
+                "as a whole number."
+            )
     if not entries:
         raise InputError(f"There are no instances in {path}.")
 

@@ -176,3 +176,10 @@ def test_bad_features(text, message, tmp_path):
     (tmp_path / "f.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         as_features(tmp_path / "f.csv", INSTANCES)
+
+
+@pytest.mark.parametrize("text", ["instance,seed\na,1\n", "seed,instance\n1.0,a\n"])
+def test_seeds_that_a_header_names_are_never_taken_for_other_text(tmp_path, text):
+    (tmp_path / "list.csv").write_text(text)
+    with pytest.raises(InputError, match="line 2: The header names a seed"):
+        as_instances(tmp_path / "list.csv")
